@@ -1,0 +1,29 @@
+"""A ReAct agent for the command line and for Python. Names load on first use, to start fast."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+__all__ = ["Agent", "Decision", "ReactError", "Result", "ToolCall", "ToolError", "tool"]
+
+TYPE_CHECKING = False  # importing `typing` for it would slow every tool worker's start
+if TYPE_CHECKING:
+    from react_cli.agent import Agent
+    from react_cli.errors import ReactError, ToolError
+    from react_cli.messages import Decision, Result, ToolCall
+    from react_cli.tools.options import tool
+
+_HOMES = {
+    "Agent": "agent",
+    "Decision": "messages",
+    "ReactError": "errors",
+    "Result": "messages",
+    "ToolCall": "messages",
+    "ToolError": "errors",
+    "tool": "tools.options",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Options, the environment and files, resolved into settings."""

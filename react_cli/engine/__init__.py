@@ -1,0 +1,1 @@
+"""The agent's loop. Start reading at `loop.py`."""

@@ -1,0 +1,40 @@
+"""Keep a recording's replies, and run its calls against today's tools."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from react_cli.engine.actions import Actor
+from react_cli.engine.model import drain
+from react_cli.errors import ReactError
+from react_cli.messages import Result, Step, ToolResult
+from react_cli.replies.calls import Catalogue
+
+
+class Differs(ReactError):
+    """A tool no longer gives what it gave."""
+
+
+def rerun(turn: Result, actor: Actor) -> Iterator[Step]:
+    """Each step as it goes today. Raises after the first whose observations differ."""
+    tools = Catalogue(actor.toolbox.specs)
+    for number, step in enumerate(turn.steps, 1):
+        # A call that was refused, mistaken or answered by the user said nothing about its tool.
+        ran = [call for call in step.calls if call.seconds is not None]
+        batch = actor.begin(tuple(tools.call(call.tool, call.args) for call in ran))
+        try:
+            drain(batch.run())
+        finally:
+            today = batch.finish()
+        actor.observe(step := replace(step, calls=today))
+        yield step
+        for then, now in zip(ran, today, strict=True):
+            if (then.observation, then.ok) != (now.observation, now.ok):
+                raise Differs(f"Step {number} differs: {then}\n{_difference(then, now)}")
+
+
+def _difference(then: ToolResult, now: ToolResult) -> str:
+    from os.path import commonprefix
+
+    start = max(0, len(commonprefix([then.observation, now.observation])) - 100)
+    recorded, today = (result.observation[start : start + 500] for result in (then, now))
+    return f"  recorded: {recorded}\n  today:    {today}"

@@ -1,0 +1,42 @@
+"""A conversation as a document."""
+
+import json
+import re
+from pathlib import Path
+
+from react_cli.errors import ConfigError
+from react_cli.history.records import Conversation, export_json
+
+
+def as_json(conversation: Conversation) -> str:
+    return json.dumps(export_json(conversation), indent=2) + "\n"
+
+
+def as_markdown(conversation: Conversation) -> str:
+    parts = [f"# Conversation {conversation.id or ''}".strip()]
+    for turn in conversation.turns:
+        parts += ["## You", _fenced(turn.question.whole)]
+        for number, step in enumerate(turn.steps, 1):
+            lines = [f"Thought: {step.thought}"] if step.thought else []
+            for call in step.calls:
+                lines += [f"Action: {call}", f"Observation: {call.observation}"]
+            parts += [f"### Step {number}", _fenced("\n".join([*lines, step.note]).strip())]
+        ending = "" if turn.status == "answered" else f", {turn.status}"
+        parts += [f"## Answer ({turn.model}{ending})", turn.answer or _fenced(turn.error or "")]
+    return "\n\n".join(parts) + "\n"
+
+
+def _fenced(text: str) -> str:
+    """Behind a fence longer than any inside, so that a tool's text stays text."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def write(conversation: Conversation, path: Path, form: str | None = None) -> None:
+    """To a new file, in the form that its name suggests unless one is given."""
+    render = as_json if (form or path.suffix.lower()[1:]) == "json" else as_markdown
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(render(conversation))
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}. Choose another name.") from error

@@ -1,0 +1,219 @@
+"""Conversations in SQLite. Each step is committed as it happens."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from react_cli.errors import ConfigError, StoreError
+from react_cli.files import folder, make_private
+from react_cli.history import records
+from react_cli.history.migrations import MIGRATIONS
+from react_cli.history.records import Conversation
+from react_cli.messages import Json, Result, Step
+
+_BUSY_SECONDS = 15
+_SEARCHED_CHARS = 200_000  # of each entry
+
+
+class Listed(NamedTuple):
+    id: str
+    updated: float
+    title: str
+    excerpt: str = ""
+
+
+class Store:
+    def __init__(self) -> None:
+        self.path = folder("data") / "history.db"
+        self._connection: sqlite3.Connection | None = None
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def begin_turn(self, conversation: str | None, asked: Result) -> tuple[str, int]:
+        """Save a question, and return the ids of its conversation and its turn."""
+        title, is_new = " ".join(asked.question.text[:200].split())[:100], conversation is None
+        conversation = conversation or os.urandom(5).hex()
+        with self._transaction() as db:
+            insert = "INSERT" if is_new else "INSERT OR IGNORE"  # it may have been deleted since
+            db.execute(
+                f"{insert} INTO conversations (id, title, updated) VALUES (?, ?, 0)",
+                (conversation, title),
+            )
+            words = f"{asked.question.text}\n{asked.question.attached}"
+            turn = _add(db, conversation, None, "question", words, records.question_record(asked))
+            _touch(db, conversation)
+        return conversation, turn
+
+    def add_step(self, conversation: str, turn: int, step: Step) -> None:
+        words = "\n".join([step.thought, *(f"{call} {call.observation}" for call in step.calls)])
+        with self._transaction() as db:
+            _add(db, conversation, turn, "step", words, records.step_record(step))
+
+    def end_turn(self, conversation: str, turn: int, result: Result) -> None:
+        with self._transaction() as db:
+            _add(db, conversation, turn, "outcome", result.answer, records.outcome_record(result))
+            _touch(db, conversation)
+
+    def save_summary(self, conversation: Conversation) -> None:
+        with self._transaction() as db:
+            db.execute(
+                "UPDATE conversations SET summary = ?, summarised = ? WHERE id = ?",
+                (conversation.summary, conversation.summarised, conversation.id),
+            )
+
+    def load(self, prefix: str | None = None) -> Conversation:
+        """The conversation whose id starts so, or the latest."""
+        with self._transaction(write=False) as db:
+            found = _find(db, prefix)
+            summary = db.execute(
+                "SELECT summary, summarised FROM conversations WHERE id = ?", (found,)
+            ).fetchone()
+            turns: dict[int, Json] = {}
+            for entry, turn, kind, record in db.execute(
+                "SELECT id, turn, kind, record FROM entries WHERE conversation = ? ORDER BY id",
+                (found,),
+            ):
+                if kind == "question":
+                    turns[entry] = json.loads(record) | {"steps": [], "entry": entry}
+                elif turn in turns and kind == "step":
+                    turns[turn]["steps"].append(json.loads(record))
+                elif turn in turns:
+                    turns[turn] |= json.loads(record)
+            return Conversation(
+                found, [records.read_turn(t, found) for t in turns.values()], *summary
+            )
+
+    def recent(self, limit: int) -> list[Listed]:
+        with self._transaction(write=False) as db:
+            query = "SELECT id, updated, title FROM conversations ORDER BY updated DESC LIMIT ?"
+            return [Listed(*row) for row in db.execute(query, (limit,))]
+
+    def search(self, text: str, limit: int) -> list[Listed]:
+        """Conversations with an entry that holds every word, the newest first."""
+        # Quoted, so that the user's words are never read as FTS5's query language.
+        match = " ".join('"' + word.replace('"', '""') + '"*' for word in text.split()) or '""'
+        found: dict[str, Listed] = {}
+        with self._transaction(write=False) as db:
+            for row in db.execute(
+                """SELECT c.id, c.updated, c.title, snippet(search, 0, '', '', '…', 12)
+                FROM search JOIN entries e ON e.id = search.rowid
+                JOIN conversations c ON c.id = e.conversation
+                WHERE search MATCH ? ORDER BY search.rowid DESC""",
+                (match,),
+            ):
+                if len(found) >= limit:
+                    break
+                found.setdefault(row[0], Listed(*row))
+        return list(found.values())
+
+    def delete(self, prefix: str) -> str:
+        with self._transaction() as db:
+            found = _find(db, prefix)
+            db.execute("DELETE FROM entries WHERE conversation = ?", (found,))
+            db.execute("DELETE FROM conversations WHERE id = ?", (found,))
+            db.execute("INSERT INTO search (search) VALUES ('optimize')")  # or its words linger
+        return found
+
+    def delete_turn(self, conversation: str, turn: int) -> None:
+        with self._transaction() as db:
+            query = "DELETE FROM entries WHERE conversation = ? AND ? IN (id, turn)"
+            db.execute(query, (conversation, turn))
+
+    @contextmanager
+    def _transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                db = self._connection = self._connection or self._open()
+                with db:
+                    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                    yield db
+            except (sqlite3.OperationalError, OSError) as error:
+                advice = "Check the disk's free space and the folder's permissions."
+                raise StoreError(
+                    f"Cannot use the history in {self.path}: {error}. {advice}"
+                ) from error
+            except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+                raise StoreError(
+                    f"The history in {self.path} is damaged ({error}), and was left as it is. "
+                    "Move it aside to start a new one."
+                ) from error
+
+    def _open(self) -> sqlite3.Connection:
+        make_private(self.path)
+        db = sqlite3.connect(
+            self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            if (version := _version(db)) > len(MIGRATIONS):
+                raise StoreError(f"{self.path} was written by a newer react. Upgrade to open it.")
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA secure_delete = ON")
+            if version < len(MIGRATIONS):
+                self._migrate(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:  # SQLite does not wait for its turn to change the journal mode
+            try:
+                db.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for migration in MIGRATIONS[_version(db) :]:  # another process may have been first
+                for statement in migration:
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _add(
+    db: sqlite3.Connection, conversation: str, turn: int | None, kind: str, words: str, record: Json
+) -> int:
+    added = db.execute(
+        "INSERT INTO entries (conversation, turn, kind, words, record) VALUES (?, ?, ?, ?, ?)",
+        (conversation, turn, kind, words[:_SEARCHED_CHARS], json.dumps(record)),
+    )
+    return added.lastrowid or 0
+
+
+def _touch(db: sqlite3.Connection, conversation: str) -> None:
+    db.execute("UPDATE conversations SET updated = ? WHERE id = ?", (time.time(), conversation))
+
+
+def _find(db: sqlite3.Connection, prefix: str | None) -> str:
+    if prefix is None:
+        found = db.execute("SELECT id FROM conversations ORDER BY updated DESC LIMIT 1").fetchall()
+    else:
+        query = (
+            "SELECT id FROM conversations WHERE id BETWEEN ?1 AND ?1 || 'z' AND ?1 != '' LIMIT 2"
+        )
+        found = db.execute(query, (prefix,)).fetchall()
+    if len(found) == 1:
+        return str(found[0][0])
+    if prefix is None:
+        raise ConfigError("There is no saved conversation yet. Ask something first.")
+    problem = (
+        "More than one conversation's id starts with" if found else "No conversation has the id"
+    )
+    raise ConfigError(f"{problem} {prefix!r}. See `react history list`.")

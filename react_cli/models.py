@@ -1,0 +1,109 @@
+"""The model that an agent talks to: hosted, on a server of one's own, or embedded."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from react_cli.config.endpoint import choose_endpoint
+from react_cli.config.settings import Settings
+from react_cli.engine.model import Stream
+from react_cli.messages import Json, Prompt, Question, Reply, ToolSpec
+from react_cli.providers.chat_model import ChatModel
+from react_cli.providers.failures import Failure
+
+if TYPE_CHECKING:
+    from react_cli.local.server import EmbeddedServer
+
+_SMALL_PARAMETERS = 4e9
+_PLACEHOLDER = "QUESTION-GOES-HERE"
+
+
+class ServedModel:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        endpoint = choose_endpoint(settings)
+        self._chat = ChatModel(endpoint, settings)
+        self._embedded: EmbeddedServer | None = None
+        if endpoint.provider == "local":
+            from react_cli.local import server
+
+            self._embedded = server.EmbeddedServer(endpoint.model, settings)
+        self._guided: bool | None = None
+        self._snapshot_of: tuple[ToolSpec, ...] | None = None
+        self._connecting = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        return self._chat.name
+
+    @property
+    def window(self) -> int:
+        if not self._guided:
+            return self._chat.window
+        from react_cli.small.prompt import EXAMPLE_TOKENS
+
+        return self._chat.window - EXAMPLE_TOKENS
+
+    def prepare(self) -> None:
+        if self._embedded:
+            self._embedded.launch()
+            import openai  # noqa: F401  (while the model loads)
+        else:
+            self._chat.prepare()
+
+    def connect(self) -> Stream[None]:
+        with self._connecting:
+            if (
+                self._embedded
+                and (endpoint := (yield from self._embedded.start())) != self._chat.endpoint
+            ):
+                self._chat, self._snapshot_of = ChatModel(endpoint, self._settings), None
+            self._chat.connect()
+            if self._guided is None and self._chat.props:
+                self._guided = self._needs_guidance()
+
+    def _needs_guidance(self) -> bool:
+        """A small model on llama.cpp that was not made for tool calls."""
+        protocol = self._settings.protocol
+        takes_tools = self._chat.props["chat_template_caps"].get("supports_tools")
+        if self._embedded and protocol != "auto":
+            return protocol == "text"
+        with suppress(Failure, LookupError, TypeError):
+            if protocol == "auto" and not takes_tools:
+                meta = self._chat.transport.beside_api("/v1/models")["data"][0]["meta"]
+                return bool(meta["n_params"] < _SMALL_PARAMETERS)
+        return False
+
+    def reply(self, prompt: Prompt) -> Stream[Reply]:
+        if self._embedded and prompt.tools and self._snapshot_of is None:
+            yield from self._embedded.snapshots.load(
+                self._chat.transport, self._fixed_start(prompt)
+            )
+            self._snapshot_of = prompt.tools
+        if self._guided and prompt.tools:
+            from react_cli.small.planner import Turn
+
+            return (yield from Turn(self._chat, prompt).reply())
+        return (yield from self._chat.reply(prompt))
+
+    def _fixed_start(self, prompt: Prompt) -> str:
+        """The prompt's text up to where the first question would begin."""
+        from react_cli.small.planner import Turn
+
+        # The system text stays out: it may hold the user's words, or a summary of them.
+        blank = replace(prompt, system="", messages=[Question(_PLACEHOLDER)], last_turn=False)
+        request: Json = self._chat.body(
+            {"messages": Turn(self._chat, blank).messages}
+            if self._guided
+            else self._chat.request(blank)
+        )
+        with suppress(Failure):
+            text = self._chat.transport.beside_api("/apply-template", request)["prompt"]
+            return str(text.partition(_PLACEHOLDER)[0])
+        return ""
+
+    def close(self) -> None:
+        self._chat.close()
+        if self._embedded:
+            self._embedded.close()

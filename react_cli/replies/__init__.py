@@ -1,0 +1,1 @@
+"""Read what a model wrote as text: one reader for each dialect, and no I/O."""

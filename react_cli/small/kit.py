@@ -1,0 +1,90 @@
+"""The tools as a plan sees them: functions to call, and arithmetic written with operators."""
+
+import re
+
+from react_cli.messages import Json, ToolSpec
+from react_cli.small.words import keywords
+from react_cli.tools.arguments import alternatives, type_name
+
+_SHORTLIST = 20
+_OPERATOR_WORDS = {
+    "+": {"add", "plu", "sum", "addition"},
+    "-": {"subtract", "minu", "sub", "difference", "subtraction"},
+    "*": {"multiply", "time", "mul", "product", "multiplication"},
+    "/": {"divide", "div", "quotient", "division"},
+}
+_OPERAND_WORDS = {"number", "two", "value", "integer", "int", "float", "num", "math"}
+_TAKES_ARITHMETIC = re.compile(r"arithmetic|math|calculat", re.IGNORECASE)
+_FREE_TEXT = re.compile(r"query|^q$|search|code|sql|text|body|content|message|fact|note|question")
+
+
+def kinds(schema: Json) -> set[str]:
+    return {choice.get("type", "any") for choice in alternatives(schema)} - {"null"}
+
+
+def is_free_text(parameter: str) -> bool:
+    """Whether its value is to be composed, rather than taken from the question."""
+    return bool(_FREE_TEXT.search(parameter))
+
+
+class Kit:
+    def __init__(self, specs: tuple[ToolSpec, ...], question: str) -> None:
+        self.calculator: ToolSpec | None = None  # takes a whole expression
+        self.operators: dict[str, ToolSpec] = {}  # each takes two numbers
+        functions = []
+        for spec in specs:
+            if _is_calculator(spec):
+                self.calculator = spec
+            elif operator := _operator_of(spec):
+                self.operators[operator] = spec
+            else:
+                functions.append(spec)
+        if len(functions) > _SHORTLIST:
+            asked = keywords(question)
+            ranked = sorted(reversed(functions), key=lambda spec: -len(asked & vocabulary(spec)))
+            functions = [spec for spec in functions if spec in ranked[: _SHORTLIST // 2]]
+        self.functions = {_identifier(spec.name): spec for spec in functions}
+
+    @property
+    def symbols(self) -> list[str]:
+        return ["+", "-", "*", "/", "**", "%"] if self.calculator else list(self.operators)
+
+    def as_python(self) -> str:
+        return "\n".join(_definition(name, spec) for name, spec in self.functions.items())
+
+
+def vocabulary(spec: ToolSpec) -> set[str]:
+    return keywords(f"{spec.name} {spec.description}")
+
+
+def _identifier(name: str) -> str:
+    import keyword
+
+    name = name.replace("-", "_")
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"_{name}"
+
+
+def _is_calculator(spec: ToolSpec) -> bool:
+    if len(spec.required) != 1 or kinds(spec.properties.get(spec.required[0], {})) != {"string"}:
+        return False
+    takes_expression = spec.required[0] in ("expression", "expr", "formula")
+    named_so = bool(re.fullmatch(r"calc(ulat(e|or))?", spec.name))
+    return named_so or (takes_expression and bool(_TAKES_ARITHMETIC.search(spec.description)))
+
+
+def _operator_of(spec: ToolSpec) -> str | None:
+    numeric = all(kinds(schema) <= {"number", "integer"} for schema in spec.properties.values())
+    if numeric and len(spec.required) == len(spec.properties) == 2:
+        named = keywords(spec.name) - _OPERAND_WORDS
+        return next((op for op, names in _OPERATOR_WORDS.items() if named and named <= names), None)
+    return None
+
+
+def _definition(name: str, spec: ToolSpec) -> str:
+    ordered = sorted(spec.properties.items(), key=lambda item: item[0] not in spec.required)
+    parameters = ", ".join(
+        f"{key}: {type_name(schema)}" + ("" if key in spec.required else " = ...")
+        for key, schema in ordered
+    )
+    returns = f" -> {spec.returns}" if spec.returns else ""
+    return f'def {name}({parameters}){returns}: """{" ".join(spec.description.split())[:200]}"""'

@@ -1,0 +1,209 @@
+"""Walk a plan against the results so far, to find the calls that come next.
+
+Nothing here executes the plan as Python: it is only ever read as a tree.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from react_cli.errors import ToolError
+from react_cli.figures import figures, signed
+from react_cli.messages import ToolCall, ToolResult, ToolSpec, to_json
+from react_cli.small.kit import Kit, is_free_text, kinds
+from react_cli.small.words import keywords
+from react_cli.tools.arguments import bind
+
+_SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%"}
+_SAYS_NO = re.compile(
+    r"(?i)^\W*(error|unknown|invalid|no (such|match|result|data|record|entry|info)|(could|can) ?not)"
+    r"|\bnot (found|known|available|in)\b|^no\b.*\b(found|named|called|for)\b"
+)
+_BARE_NAME_WORDS = 4
+
+# Which of these options, all found in this result, does the plan mean?
+Pick = Callable[[ToolResult, list[str]], str]
+
+
+class Faulty(Exception):
+    """The plan cannot go on. The message says why, for the model."""
+
+    def __init__(self, message: str, node: ast.expr | None = None) -> None:
+        super().__init__(message)
+        self.node = node
+
+
+class _Waiting(Exception):
+    """A value that a call has yet to give."""
+
+
+@dataclass(frozen=True)
+class Value:
+    content: Any
+    origin: ToolResult | None = None
+
+
+def parse(plan: str) -> list[ast.expr]:
+    # The grammar lets any argument carry its name, but Python refuses `f(a=1, 2)`.
+    for attempt in (plan, re.sub(r'("(?:[^"\\]|\\.)*")|\b\w+=', r"\1", plan)):
+        with suppress(SyntaxError, ValueError, RecursionError):
+            tree = ast.parse(attempt.strip(), mode="eval").body
+            return tree.elts if isinstance(tree, ast.Tuple) else [tree]
+    raise Faulty("That is not a whole expression.")
+
+
+def write(parts: Sequence[ast.expr]) -> str:
+    """As the model writes it, with double quotes."""
+    text = ", ".join(map(ast.unparse, parts))
+    return re.sub(
+        r""""(?:[^"\\]|\\.)*"|'([^'"\\]*)'""", lambda m: f'"{m[1]}"' if m[1] else m[0], text
+    )
+
+
+def failed(result: ToolResult) -> bool:
+    return not result.ok or (
+        len(result.observation) < 200 and bool(_SAYS_NO.search(result.observation))
+    )
+
+
+class Walk:
+    def __init__(self, plan: str, kit: Kit, results: Sequence[ToolResult], pick: Pick) -> None:
+        self._kit, self._pick = kit, pick
+        self._results = {str(result): result for result in results}
+        self._next: dict[str, ToolCall] = {}
+        self.used: list[ToolResult] = []
+        self.values: list[Value] = []
+        with suppress(_Waiting):
+            self.values = self._each(self._evaluate, parse(plan))
+
+    @property
+    def next_calls(self) -> tuple[ToolCall, ...]:
+        return tuple(self._next.values())
+
+    @staticmethod
+    def _each(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """Go on past an item that waits, so that independent calls share a step."""
+        values = []
+        for item in items:
+            with suppress(_Waiting):
+                values.append(work(item))
+        if len(values) < len(items):
+            raise _Waiting
+        return values
+
+    def _evaluate(self, node: ast.expr) -> Value:
+        if spec := self._function(node):
+            assert isinstance(node, ast.Call)
+            given = list(zip(spec.required or spec.properties, node.args, strict=False))
+            given += [(str(keyword.arg), keyword.value) for keyword in node.keywords]
+            values = self._each(lambda pair: self._argument(spec, *pair), given)
+            return self._call(spec, dict(zip(dict(given), values, strict=False)), node)
+        if isinstance(node, ast.Subscript):
+            return self._field(self._evaluate(node.value), str(ast.literal_eval(node.slice)), node)
+        if isinstance(node, ast.BinOp | ast.Call):
+            return self._arithmetic(node)
+        if isinstance(node, ast.List):
+            return Value([value.content for value in self._each(self._evaluate, node.elts)])
+        try:
+            return Value(ast.literal_eval(node))
+        except (ValueError, TypeError):
+            raise Faulty(f"{ast.unparse(node)} is not defined.") from None
+
+    def _function(self, node: ast.expr) -> ToolSpec | None:
+        is_call = isinstance(node, ast.Call)
+        return self._kit.functions.get(ast.unparse(node.func)) if is_call else None  # type: ignore[attr-defined]
+
+    def _call(self, spec: ToolSpec, args: dict[str, Any], node: ast.expr) -> Value:
+        try:
+            call = ToolCall(spec.name, bind(spec, args))
+        except ToolError as error:
+            raise Faulty(str(error), node) from None
+        if (result := self._results.get(str(call))) is None:
+            self._next.setdefault(str(call), call)
+            raise _Waiting
+        if result not in self.used:
+            self.used.append(result)
+        if failed(result):
+            raise Faulty(f"{write([node])} failed: {result.observation[:300]}", node)
+        with suppress(ValueError, RecursionError):
+            return Value(json.loads(result.observation), result)
+        return Value(result.observation, result)
+
+    def _argument(self, spec: ToolSpec, name: str, node: ast.expr) -> Any:
+        wanted = kinds(spec.properties.get(name, {}))
+        if wanted <= {"integer", "number"} and not isinstance(node, ast.Constant):
+            return self._number(node)
+        value = self._evaluate(node)
+        if value.origin is None or wanted != {"string"}:
+            return value.content
+        text = value.content if isinstance(value.content, str) else to_json(value.content)
+        if is_free_text(name) or (len(text.split()) <= _BARE_NAME_WORDS and text[-1:] not in ".}]"):
+            return text
+        return self._choose(value, _names_in(value), node)
+
+    def _field(self, value: Value, key: str, node: ast.expr) -> Value:
+        if not isinstance(value.content, dict):
+            return value
+        fields = value.content
+        near = [name for name in fields if keywords(name) & keywords(key)]
+        if key not in fields and len(near) != 1:
+            raise Faulty(f'There is no "{key}". The keys are {to_json(list(fields)[:20])}.', node)
+        return Value(fields[key if key in fields else near[0]], value.origin)
+
+    def _number(self, node: ast.expr) -> int | float:
+        value = self._evaluate(node)
+        if isinstance(value.content, int | float):
+            return value.content
+        text = value.content if isinstance(value.content, str) else to_json(value.content)
+        echoed = {f.value for f in figures(to_json(value.origin.args))} if value.origin else set()
+        found = list(figures(text[:4000]))
+        numbers = [signed(f, text) for f in [f for f in found if f.value not in echoed] or found]
+        chosen = self._choose(value, [f"{number:.15g}" for number in numbers], node)
+        return json.loads(chosen)  # type: ignore[no-any-return]
+
+    def _choose(self, value: Value, options: list[str], node: ast.expr) -> str:
+        options = list(dict.fromkeys(options))[:60]
+        if not options or value.origin is None:
+            raise Faulty(f"{write([node])} is {to_json(value.content)[:80]}: no use there.", node)
+        return options[0] if len(options) == 1 else self._pick(value.origin, options)
+
+    def _arithmetic(self, node: ast.BinOp | ast.Call) -> Value:
+        """By the tool for that operator, or else by the calculator, as one expression."""
+        spec = self._kit.operators.get(_SYMBOLS.get(type(getattr(node, "op", None)), ""))  # type: ignore[arg-type]
+        if spec and isinstance(node, ast.BinOp):
+            args = dict(
+                zip(spec.required, self._each(self._number, [node.left, node.right]), strict=True)
+            )
+            with suppress(*([ToolError] if self._kit.calculator else [])):
+                return self._call(spec, bind(spec, args) if self._kit.calculator else args, node)
+        if self._kit.calculator is None:
+            raise Faulty(f"No tool can work out {write([node])}.", node)
+        expression = ast.unparse(self._with_numbers(node))
+        return self._call(
+            self._kit.calculator, {self._kit.calculator.required[0]: expression}, node
+        )
+
+    def _with_numbers(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.BinOp):
+            left, right = self._each(self._with_numbers, [node.left, node.right])
+            return ast.BinOp(left, node.op, right)
+        if isinstance(node, ast.Call) and not self._function(node):
+            return ast.Call(node.func, self._each(self._with_numbers, node.args), [])
+        return ast.parse(repr(self._number(node)), mode="eval").body
+
+
+def _names_in(value: Value) -> list[str]:
+    """What in a sentence or a record could be the name that the next call wants."""
+    if isinstance(value.content, dict | list):
+        held = value.content.values() if isinstance(value.content, dict) else value.content
+        names = [each for each in held if isinstance(each, str)]
+    else:
+        text = str(value.content)[:2000]
+        names = re.findall(r"\b[A-Z][\w'-]*(?: [A-Z][\w'-]*)*|\b\w*\d[\w-]*", text)
+        names += re.findall(r"(\w+)\W*$", text)
+    asked = keywords(to_json(value.origin.args)) if value.origin else set()
+    return [name for name in names if keywords(name) - asked]

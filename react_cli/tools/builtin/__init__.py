@@ -1,0 +1,1 @@
+"""The built-in tools: a plugin folder like any other. Heavy imports wait until a call."""

@@ -1,0 +1,18 @@
+"""Reading and searching the files in the working folder."""
+
+from react_cli.tools.builtin._workspace import listing, pages_of, resolve
+
+
+def read_file(path: str, line: int = 1) -> str:
+    """Read a text or PDF file, or list a folder."""
+    file = resolve(path)
+    if file.is_dir():
+        return listing(file, 500)
+    return "\n\n".join(pages_of(file)).split("\n", max(0, line - 1))[-1]
+
+
+def search_documents(query: str) -> str:
+    """Search the user's own files for passages."""
+    from react_cli.tools.builtin._index import search
+
+    return "\n\n".join(search(query)) or "No results. Try other words."

@@ -1,0 +1,48 @@
+"""The `@tool` decorator. Plugins import it, so it imports next to nothing itself."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+ATTRIBUTE = "react_options"
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+
+
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    confirm: bool = False,
+    timeout: float | None = None,
+    retries: int = 0,
+    keys: Iterable[str] = (),
+    url_argument: str | None = None,
+) -> Callable[[Function], Function]: ...
+
+
+def tool(function: Any = None, /, **options: Any) -> Any:
+    """Set a tool's options. The function stays an ordinary function.
+
+    Args:
+        name: What the model calls it, if not the function's name.
+        confirm: Ask the user before each call.
+        timeout: Seconds that a call may take, in place of --tool-timeout.
+        retries: Further tries after an exception. Only for what is safe to repeat.
+        keys: Model keys, such as OPENAI_API_KEY, that its environment should hold.
+        url_argument: An argument that holds an address. If the model made that address up,
+            the user is asked first.
+    """
+    unknown = set(options) - {"name", "confirm", "timeout", "retries", "keys", "url_argument"}
+    if unknown:
+        raise TypeError(f"@tool has no option {unknown.pop()!r}")
+    keys = options.get("keys", ())
+    options["keys"] = (keys,) if isinstance(keys, str) else tuple(keys)
+
+    def decorate(target: Any) -> Any:
+        setattr(target, ATTRIBUTE, options)
+        return target
+
+    return decorate if function is None else decorate(function)

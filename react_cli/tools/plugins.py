@@ -1,0 +1,221 @@
+"""Tools that live in worker processes: what they offer, and calling them.
+
+What each source offers is cached, so that nothing is imported until one of its tools is called.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from react_cli.config.environment import Environment
+from react_cli.errors import ToolError
+from react_cli.files import read_cache, write_cache
+from react_cli.messages import Decision, Json, ToolCall, ToolSpec
+from react_cli.tools import dependencies
+from react_cli.tools.sources import Source
+from react_cli.tools.worker import Worker
+
+IMPORT_SECONDS = 10
+SERVER_PATIENCE_SECONDS = 5  # then a question goes ahead without a server that is new to us
+_SERVER_SECONDS = 120
+_SERVER_CACHE_SECONDS = 3600
+_MOST_CACHED = 2000
+_CACHE = "tools.json"
+
+Consent = Callable[[ToolCall], bool | Decision]  # asked about an install as about any other action
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[Json, list[str], float], str]  # arguments, addresses that the user typed, limit
+    source: Source | None = None
+
+
+class Plugins:
+    def __init__(self, env: Environment, consent: Consent, import_seconds: float) -> None:
+        self._env, self._consent, self._import_seconds = env, consent, import_seconds
+        self._known: dict[str, Json] = read_cache(_CACHE)
+        self._unsaved: dict[str, Json] = {}
+        self._workers: dict[tuple[str, str, tuple[str, ...]], Worker] = {}
+        self._spare: Worker | None = None
+        self._connecting: dict[str, tuple[threading.Thread, float]] = {}
+        self._lock = threading.RLock()
+        self.show_prints = False
+        self.awaits_consent = False  # an install was needed when we could not ask
+
+    def forget(self) -> None:
+        """Load every source afresh the next time."""
+        self._known.clear()
+
+    def warm(self) -> None:
+        """Have a worker waiting, so that the first call need not start one."""
+        with self._lock:
+            self._spare = self._spare or self._start()
+
+    def offered(self, sources: list[Source], may_ask: bool) -> tuple[list[Tool], list[str]]:
+        """The sources' tools, and a line for each thing that was set aside."""
+        self._close_outdated(sources)
+        self.awaits_consent = False
+        for source in sources:
+            if source.server and self._is_stale(source):
+                self._connect(source)
+        self._scan([s for s in sources if not s.server and self._is_stale(s)], may_ask)
+        tools, problems = [], []
+        for source in sources:
+            if source.name in self._connecting and not self._entry(source):
+                thread, deadline = self._connecting[source.name]
+                thread.join(max(0, deadline - time.monotonic()))
+            entry = self._entry(source) or {"problems": ["it is slow to start"]}
+            problems += [f"Set aside {source.name}: {each}" for each in entry["problems"]]
+            for key, fields in entry.get("tools", {}).items():
+                spec = ToolSpec(**fields)
+                spec = replace(spec, keys=tuple(spec.keys))
+                tools.append(Tool(spec, partial(self._call, source, key, spec.keys), source))
+        self._save()
+        return tools, problems
+
+    def _entry(self, source: Source) -> Json | None:
+        entry = self._known.get(source.name)
+        return entry if entry and entry["stamp"] == source.stamp else None
+
+    def _is_stale(self, source: Source) -> bool:
+        entry = self._entry(source)
+        return entry is None or time.time() > entry.get("until", float("inf"))
+
+    def _note(self, source: Source, entry: Json, lasting: bool) -> None:
+        self._known[source.name] = entry = entry | {"stamp": source.stamp}
+        if lasting:
+            self._unsaved[source.name] = entry
+
+    def _save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if unsaved:
+            write_cache(_CACHE, dict(list((read_cache(_CACHE) | unsaved).items())[-_MOST_CACHED:]))
+
+    def _scan(self, sources: list[Source], may_ask: bool) -> None:
+        """Import files in a throwaway worker: one a folder, since helpers' names may clash."""
+        scanners: dict[tuple[str, str], Worker] = {}
+        try:
+            for source in sources:
+                try:
+                    python = self._python(source, may_ask)
+                    place = python, source.name.replace("\\", "/").rpartition("/")[0]
+                    if place not in scanners or not scanners[place].usable:
+                        scanners[place] = self._start(python)
+                    self._describe_file(source, scanners[place])
+                except ToolError as error:
+                    # It may be mended by an install or a variable, so it is tried at each question.
+                    self._note(source, {"problems": [str(error)], "until": 0}, lasting=False)
+        finally:
+            for scanner in scanners.values():
+                scanner.close()
+
+    def _describe_file(self, source: Source, scanner: Worker) -> None:
+        limit = IMPORT_SECONDS if source.is_builtin else self._import_seconds
+        try:
+            entry = scanner.request({"do": "describe", "source": source.name}, limit)
+        except TimeoutError:
+            line = None
+            with suppress(TimeoutError, ToolError):
+                line = scanner.request({"do": "locate", "source": source.name}, 0.5)
+            scanner.kill()
+            problem = (f"line {line}: " if line else "") + (
+                f"its import took over {limit:g} s. Move slow work into a function, "
+                "or run `react tools list` to try again"
+            )
+            entry = {"problems": [problem], "until": time.time() + 24 * 3600}
+        self._note(source, entry, lasting=True)
+
+    def _connect(self, source: Source) -> None:
+        def describe() -> None:
+            worker = self._worker(source, ())
+            try:
+                message = {"do": "describe", "source": source.target}
+                entry = worker.request(message, _SERVER_SECONDS)
+                self._note(source, entry | {"until": time.time() + _SERVER_CACHE_SECONDS}, True)
+            except (ToolError, TimeoutError) as error:
+                worker.retire()
+                problem = str(error) or "it did not answer"
+                self._note(source, {"problems": [problem], "until": 0}, lasting=True)
+
+        running = self._connecting.get(source.name)
+        if running is None or not running[0].is_alive():
+            thread = threading.Thread(target=describe, daemon=True)
+            self._connecting[source.name] = thread, time.monotonic() + SERVER_PATIENCE_SECONDS
+            thread.start()
+            # Wait for a server only once: later runs find this and go ahead while it connects.
+            if not self._entry(source):
+                self._unsaved.setdefault(
+                    source.name,
+                    {"problems": ["it is slow to start"], "until": 0, "stamp": source.stamp},
+                )
+
+    def _python(self, source: Source, may_ask: bool) -> str:
+        needs = [] if source.server else dependencies.declared(source.name)
+
+        def consent() -> bool:
+            self.awaits_consent = not may_ask
+            install = ToolCall("install", {"packages": needs, "for": source.name})
+            decision = may_ask and self._consent(install)
+            return (
+                decision.run and not decision.args if isinstance(decision, Decision) else decision
+            )
+
+        return dependencies.interpreter(needs, self._env.for_tools(), consent)
+
+    def _start(self, python: str = sys.executable, keys: tuple[str, ...] = ()) -> Worker:
+        return Worker(self._env.for_tools(keys), python, self.show_prints)
+
+    def _worker(self, source: Source, keys: tuple[str, ...]) -> Worker:
+        """One for each file, so that a crash costs no other file its state."""
+        with self._lock:
+            worker = self._workers.get(slot := (source.name, source.stamp, keys))
+            if worker is None or not worker.usable:
+                python = self._python(source, may_ask=False)
+                if self._spare and self._spare.usable and not keys and python == sys.executable:
+                    worker, self._spare = self._spare, None
+                else:
+                    worker = self._start(python, keys)
+                self._workers[slot] = worker
+            return worker
+
+    def _call(
+        self,
+        source: Source,
+        key: str,
+        keys: tuple[str, ...],
+        args: Json,
+        typed_urls: list[str],
+        timeout: float,
+    ) -> str:
+        worker = self._worker(source, keys)
+        message = {"do": "call", "source": source.target, "key": key, "args": args}
+        try:
+            return str(worker.request(message | {"typed_urls": typed_urls}, timeout))
+        except TimeoutError:
+            worker.retire()
+            raise
+
+    def _close_outdated(self, sources: list[Source]) -> None:
+        current = {(source.name, source.stamp) for source in sources}
+        with self._lock:
+            for slot in [slot for slot in self._workers if slot[:2] not in current]:
+                self._workers.pop(slot).close()
+
+    def stop(self, source: Source) -> None:
+        """Kill whatever a source is running."""
+        with self._lock:
+            for slot in [slot for slot in self._workers if slot[0] == source.name]:
+                self._workers.pop(slot).kill()
+
+    def close(self) -> None:
+        self._save()
+        with self._lock:
+            for worker in (*self._workers.values(), *filter(None, [self._spare])):
+                worker.close()
+            self._workers, self._spare = {}, None

@@ -1,0 +1,1 @@
+"""The terminal: panels, streaming Markdown, prompts and the chat."""

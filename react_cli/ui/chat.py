@@ -1,0 +1,84 @@
+"""The REPL."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+
+from react_cli import __version__
+from react_cli.errors import ReactError
+from react_cli.files import decode
+from react_cli.tools.toolbox import in_background
+from react_cli.ui.attachments import with_attachments
+from react_cli.ui.commands import COMMANDS, run_command, show_resumed
+from react_cli.ui.plain import note
+from react_cli.ui.session import Session, start_collecting
+
+
+def chat(session: Session, keeps_history: bool) -> None:
+    interactive = sys.stdin.isatty()
+    if interactive and session.verbosity != "quiet":
+        note(f"react {__version__}. Type /help for commands; Ctrl-D leaves.")
+    if session.agent.turns:
+        show_resumed(session)
+    for line in _typed_lines(session, keeps_history) if interactive else _piped_lines():
+        try:
+            if _is_command(line):
+                run_command(session, line)
+            elif session.answer(with_attachments(line)).status == "interrupted" and not interactive:
+                raise KeyboardInterrupt
+        except EOFError:
+            return
+        except KeyboardInterrupt:
+            if not interactive:
+                raise
+        except ReactError as error:
+            note(str(error))
+        except BrokenPipeError:
+            raise
+        except Exception as error:  # a fault of ours must not cost the user their chat
+            note(session.agent.settings.env.scrub(f"Unexpected {type(error).__name__}: {error}"))
+        if interactive:
+            note("")
+
+
+def _is_command(line: str) -> bool:
+    """A line that starts with a file's path is a question."""
+    first = line.split()[0]
+    return first in COMMANDS or bool(re.fullmatch(r"/[\w-]*", first) and not os.path.exists(first))
+
+
+def _piped_lines() -> Iterator[str]:
+    return filter(None, (decode(line).strip() for line in sys.stdin.buffer))
+
+
+def _typed_lines(session: Session, keeps_history: bool) -> Iterator[str]:
+    from react_cli.ui.editor import Editor
+
+    def load() -> None:
+        session.agent.model.prepare()
+        import react_cli.ui.screen  # noqa: F401
+
+        start_collecting()
+
+    @cache
+    def load_while_the_user_types() -> None:
+        in_background(load)
+        in_background(lambda: session.agent.toolbox.refresh(may_ask=False))
+
+    editor, warned = Editor(session, keeps_history), False
+    while True:
+        try:
+            line = editor.read(load_while_the_user_types).strip()
+        except EOFError:
+            return
+        except KeyboardInterrupt:
+            if warned:
+                return
+            note("Press Ctrl-C again to leave.")
+            warned = True
+            continue
+        warned = False
+        if line:
+            yield line

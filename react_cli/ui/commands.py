@@ -1,0 +1,213 @@
+"""The chat's slash commands. One table drives them, their help and their completion."""
+
+import base64
+import difflib
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from react_cli.errors import ConfigError
+from react_cli.history import export
+from react_cli.messages import Result, Usage
+from react_cli.presets import PRESETS
+from react_cli.ui import terminal
+from react_cli.ui.listings import print_conversations, print_tools
+from react_cli.ui.plain import Verbosity, note, out, usage_line
+from react_cli.ui.session import Session
+
+_CLIPBOARDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"], ["clip"])
+_KEYS = (
+    "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
+    "Ctrl-R searches your history, Ctrl-X Ctrl-E opens $EDITOR, Ctrl-C cancels, Ctrl-D leaves."
+)
+
+
+class Command(NamedTuple):
+    run: Callable[[Session, str], None]
+    argument: str
+    help: str
+    choices: Callable[[Session], Iterable[str]] = lambda _: ()
+
+
+def run_command(session: Session, line: str) -> None:
+    name, _, argument = line.strip().partition(" ")
+    if name not in COMMANDS:
+        nearest = difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.3) or ["/help"]
+        raise ConfigError(f"There is no command {name}. Did you mean {nearest[0]}?")
+    COMMANDS[name].run(session, argument.strip())
+
+
+def _last_turn(session: Session) -> Result:
+    if not session.agent.turns:
+        raise ConfigError("Nothing has been asked yet.")
+    return session.agent.turns[-1]
+
+
+def _help(session: Session, _: str) -> None:
+    for name, command in COMMANDS.items():
+        out(f"{f'{name} {command.argument}':<16}{command.help}")
+    out(f"\n{_KEYS}")
+
+
+def _tools(session: Session, _: str) -> None:
+    for problem in session.agent.toolbox.refresh():
+        note(problem)
+    print_tools(session.agent.toolbox.tools.values())
+
+
+def _model(session: Session, name: str) -> None:
+    if name:
+        session.agent.use_model(name)
+    note(f"The model is {session.agent.model.name}.")
+
+
+def _max_steps(session: Session, number: str) -> None:
+    agent = session.agent
+    if number:
+        if not number.isdecimal() or not int(number[:9]) > 0:
+            raise ConfigError("Give a whole number from 1 up, as in /max-steps 20.")
+        agent.settings = replace(agent.settings, max_steps=int(number[:9]))
+    note(f"A question may take {agent.settings.max_steps} steps.")
+
+
+def _toggle(verbosity: Verbosity) -> Callable[[Session, str], None]:
+    def toggle(session: Session, _: str) -> None:
+        session.verbosity = "normal" if session.verbosity == verbosity else verbosity
+        note(f"Output is {session.verbosity}.")
+
+    return toggle
+
+
+def _new(session: Session, _: str) -> None:
+    session.agent.new_conversation()
+    session.asker.always.clear()
+    note("This is a new conversation.")
+
+
+def _resume(session: Session, conversation: str) -> None:
+    if not conversation:
+        print_conversations(session.agent.journal.store.recent(10))
+        note("Go on with one of these by /resume ID.")
+        return
+    session.agent.resume(conversation)
+    session.asker.always.clear()
+    show_resumed(session)
+
+
+def show_resumed(session: Session) -> None:
+    from react_cli.ui.recording import show_turn
+
+    conversation = session.agent.journal.conversation
+    note(f"Resumed {conversation.id}, after {len(conversation.turns)} turn(s).")
+    for turn in conversation.turns[-1:] if sys.stdout.isatty() else ():
+        show_turn(turn, session.verbosity)
+
+
+def _undo(session: Session, _: str) -> None:
+    asked = _last_turn(session).question.text
+    session.agent.journal.undo()
+    note(f"Took back: {asked[:60]}")
+
+
+def _retry(session: Session, _: str) -> None:
+    journal, turn = session.agent.journal, _last_turn(session)
+    journal.undo()
+    session.answer(turn.question)
+
+
+def _compact(session: Session, _: str) -> None:
+    _last_turn(session)
+    note("Summarising…")
+    note(session.agent.compact())
+
+
+def total_usage(session: Session) -> Usage:
+    return sum((turn.usage for turn in session.agent.turns), Usage())
+
+
+def _usage(session: Session, _: str) -> None:
+    out(f"Last answer:  {usage_line(_last_turn(session).usage)}")
+    out(f"Conversation: {usage_line(total_usage(session))}")
+
+
+def _why(session: Session, figure: str) -> None:
+    receipts = [receipt for receipt in _last_turn(session).receipts if figure in receipt.text]
+    for receipt in receipts:
+        where = f"in {receipt.source}: {receipt.excerpt}" if receipt.source else "nowhere"
+        out(f"{receipt.text} found {where}")
+    if not receipts:
+        note("The last answer used no tools, or has no such figure or address.")
+
+
+def _step(session: Session, _: str) -> None:
+    if not terminal.controlling():
+        raise ConfigError("Stepping needs a terminal.")
+    agent = session.agent
+    agent.review = None if agent.review else session.asker.review
+    note(f"Stepping is {'on' if agent.review else 'off'}.")
+
+
+def _copy(session: Session, _: str) -> None:
+    answer = _last_turn(session).answer
+    data = answer.encode("utf-16" if sys.platform == "win32" else "utf-8")
+    for command in _CLIPBOARDS:
+        silent = subprocess.DEVNULL
+        if shutil.which(command[0]):
+            if not subprocess.run(command, input=data, stdout=silent, stderr=silent).returncode:
+                note("Copied the answer.")
+                return
+    if not terminal.controlling():
+        raise ConfigError("There is no clipboard here. Use /export.")
+    # OSC 52 asks the terminal itself, which works over SSH too.
+    print(
+        f"\x1b]52;c;{base64.b64encode(answer.encode()).decode()}\a",
+        end="",
+        file=terminal.output(),
+        flush=True,
+    )
+    note("Sent the answer to the terminal's clipboard.")
+
+
+def _export(session: Session, name: str) -> None:
+    _last_turn(session)
+    conversation = session.agent.journal.conversation
+    path = Path(name or f"conversation-{conversation.id or 'unsaved'}.md").expanduser()
+    export.write(conversation, path)
+    note(f"Wrote {path}.")
+
+
+def _exit(session: Session, _: str) -> None:
+    raise EOFError
+
+
+def _model_names(_: Session) -> list[str]:
+    return ["local", *(f"{name}:{preset.default_model or ''}" for name, preset in PRESETS.items())]
+
+
+def _conversation_ids(session: Session) -> list[str]:
+    return [each.id for each in session.agent.journal.store.recent(20)]
+
+
+COMMANDS = {
+    "/help": Command(_help, "", "Show this list"),
+    "/tools": Command(_tools, "", "List the tools"),
+    "/model": Command(_model, "[NAME]", "Show or change the model", _model_names),
+    "/max-steps": Command(_max_steps, "[N]", "Show or change the step limit"),
+    "/verbose": Command(_toggle("verbose"), "", "Show everything whole, or stop doing so"),
+    "/quiet": Command(_toggle("quiet"), "", "Show only answers, or stop doing so"),
+    "/new": Command(_new, "", "Start a new conversation"),
+    "/resume": Command(_resume, "[ID]", "List conversations, or go on with one", _conversation_ids),
+    "/undo": Command(_undo, "", "Take back the last turn"),
+    "/retry": Command(_retry, "", "Ask the last question again"),
+    "/compact": Command(_compact, "", "Summarise the conversation to free its context"),
+    "/usage": Command(_usage, "", "Show tokens, time and cost"),
+    "/why": Command(_why, "[FIGURE]", "Show where the answer's figures were found"),
+    "/step": Command(_step, "", "Pause before each action, or stop doing so"),
+    "/copy": Command(_copy, "", "Copy the last answer"),
+    "/export": Command(_export, "[FILE]", "Write the conversation as .md or .json"),
+    "/exit": Command(_exit, "", "Leave"),
+}

@@ -1,0 +1,57 @@
+"""An agent joined to the terminal: `ask` uses it for one question, and `chat` for many."""
+
+import gc
+from contextlib import closing
+from typing import Any
+
+from react_cli.agent import Agent
+from react_cli.errors import ReactError
+from react_cli.events import Thinking
+from react_cli.messages import Question, Result
+from react_cli.ui.approval import Asker
+from react_cli.ui.plain import QuietScreen, Verbosity, make_screen, note
+
+_ENDINGS = {
+    "max_steps": "Stopped at the step limit, so this is the best answer so far. See --max-steps.",
+    "stuck": "The model got stuck, so this is the best answer so far.",
+    "interrupted": "Interrupted.",
+}
+
+
+def start_collecting() -> None:
+    """Garbage collection is off while the SDK loads, and need never look at what it made."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+
+
+class Session:
+    def __init__(self, agent: Agent, asker: Asker, verbosity: Verbosity) -> None:
+        self.agent, self.asker, self.verbosity = agent, asker, verbosity
+
+    def answer(
+        self, question: Question, screen: QuietScreen | None = None, schema: Any = None
+    ) -> Result:
+        """Run a question on the screen. A failure or Ctrl-C comes back as the result's status."""
+        agent, turns_before = self.agent, len(self.agent.turns)
+        self.asker.screen = screen = screen or make_screen(self.verbosity)
+        result = Result(question, model=agent.model.name)
+        try:
+            with closing(screen), closing(agent.stream(question, schema)) as events:
+                for event in events:
+                    if isinstance(event, Thinking):
+                        start_collecting()
+                    screen.show(event)
+        except KeyboardInterrupt:
+            pass
+        except ReactError as error:
+            result = Result(question, model=agent.model.name, status="error", error=str(error))
+        if len(agent.turns) > turns_before:
+            result = agent.turns[-1]
+        for warning in agent.journal.take_warnings():
+            note(warning)
+        if result.status != "answered":
+            note(_ENDINGS.get(result.status) or f"Error: {result.error}")
+        elif agent.strict and result.unsourced:
+            note(f"Found nowhere, even after a second look: {', '.join(result.unsourced)}")
+        return result
