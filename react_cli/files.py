@@ -8,6 +8,10 @@ from typing import Any, Literal
 
 from react_cli.errors import ConfigError
 
+# Those that people still save in. With every code page allowed, a few accents pick a wrong one.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs"]
+
 
 def folder(kind: Literal["config", "data", "cache"]) -> Path:
     """One of the platform's usual folders, or its stand-in under REACT_HOME."""
@@ -23,7 +27,7 @@ def decode(data: bytes) -> str:
     """Text from bytes in whichever encoding they were saved."""
     import chardet
 
-    guess = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)
+    guess = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)
     return data.decode(guess["encoding"] or "utf-8", errors="replace")
 
 

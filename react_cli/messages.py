@@ -33,6 +33,7 @@ class ToolSpec:
     retries: int = 0
     keys: tuple[str, ...] = ()  # model keys that the tool may see
     url_argument: str | None = None  # holds an address, which must have a known source
+    builtin: bool = False
 
     @property
     def properties(self) -> dict[str, Json]:

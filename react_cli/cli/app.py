@@ -16,7 +16,7 @@ _PLAIN: dict[str, Any] = {
 app = typer.Typer(**_PLAIN)
 
 
-def _print_version(asked: bool | None) -> None:
+def _print_version(asked: bool) -> None:
     if asked:
         print(f"react {__version__}")
         raise typer.Exit
@@ -25,9 +25,9 @@ def _print_version(asked: bool | None) -> None:
 @app.callback()
 def react(
     version: Annotated[
-        bool | None,
+        bool,
         typer.Option("--version", help="Show the version.", is_eager=True, callback=_print_version),
-    ] = None,
+    ] = False,
 ) -> None:
     """Ask a question, and watch an agent think, act and observe. With no command, it chats."""
 

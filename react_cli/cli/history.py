@@ -33,11 +33,11 @@ def _print(conversations: "list[Listed]", options: Options) -> None:
         note("No conversations.")
 
 
-@takes("limit as_json")
+@takes("everything as_json")  # flags only: for any other option, Typer loads pydantic
 def list_conversations(options: Options) -> None:
     """List the latest conversations."""
     with open_store() as store:
-        _print(store.recent(options.limit or _USUAL_LIMIT), options)
+        _print(store.recent(-1 if options.everything else _USUAL_LIMIT), options)
 
 
 @takes("limit as_json")

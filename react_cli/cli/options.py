@@ -1,13 +1,10 @@
-"""The options that `ask`, `chat` and `eval` share, declared once.
-
-Every default is None: Typer loads pydantic to check any other value, which costs 0.1 s.
-"""
+"""The commands' options, each declared once."""
 
 import inspect
 from collections.abc import Callable
 from functools import wraps
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -26,7 +23,7 @@ def option(kind: Any, names: str, help: str, metavar: str | None = None, **rules
 
 
 def flag(names: str, help: str) -> Any:
-    return option(bool, names, help)
+    return Annotated[bool, typer.Option(*names.split(), help=help)]
 
 
 def check_protocols(given: Any) -> Any:
@@ -79,12 +76,17 @@ DECLARED = {
     "limit": option(int, "-n --limit", "How many to show (20).", "N", min=1, max=10**9),
     "form": option(str, "--format", "markdown (the default) or json.", "NAME"),
     "output": option(str, "-o --output", "Write to this new file.", "FILE"),
+    "everything": flag("-a --all", "Not only the latest 20."),
     "clear": flag("--clear", "Forget what was learned about servers."),
     "revoke": flag("--revoke", "Stop trusting it."),
 }
 TOOL_OPTIONS = "tools_dir tools tool_timeout yes"
 AGENT_OPTIONS = f"base_url max_steps verbose quiet {TOOL_OPTIONS} system temperature strict no_save"
 SESSION_OPTIONS = f"model protocol {AGENT_OPTIONS} go_on resume step"
+
+
+def _default(name: str) -> bool | None:
+    return False if get_args(DECLARED[name])[0] is bool else None
 
 
 def takes(names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -94,7 +96,7 @@ def takes(names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         own = list(inspect.signature(command).parameters.values())[1:]
         keyword = inspect.Parameter.KEYWORD_ONLY
         added = [
-            inspect.Parameter(n, keyword, default=None, annotation=DECLARED[n])
+            inspect.Parameter(n, keyword, default=_default(n), annotation=DECLARED[n])
             for n in names.split()
         ]
 

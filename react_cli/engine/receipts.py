@@ -12,7 +12,7 @@ _NOT_CLAIMS = re.compile(
     r"|`[^`\n]*[^`\n\d.,%$ -][^`\n]*`"
     r"|^[ \t>#*|]*+\(?\d{1,3}[.)][* \t]"  # list numbering
     r"|\b(?i:step|option|part) \d{1,2}\b|\[\^?\d{1,2}\]"
-    r"|(?<![\w.])[^\W\d]{1,12}-?\d\w*",  # names, such as H2O and GPT-4
+    r"|(?<![\w.])[^\W\d]{1,12}-?\d[\w.,]*",  # names, such as H2O and GPT-4
     re.DOTALL | re.MULTILINE,
 )
 _ROUND_FIGURE_ERROR = 0.05  # "14,000,000" may stand for 13,960,000, but "100" not for 60

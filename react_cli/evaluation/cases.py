@@ -92,19 +92,19 @@ def _json_rows(text: str) -> Iterator[tuple[int, Any]]:
 
 def _table_rows(text: str) -> Iterator[tuple[int, Any]]:
     layout = find_layout(text, known=_COLUMNS["question"])
-    for line, cells in body_rows(text, layout) if layout else ():
+    for cells, _, line in body_rows(text, layout) if layout else ():
         assert layout is not None
-        if any(cells[len(layout.header) :]):
+        if any(cells[len(layout.header.cells) :]):
             raise ValueError(
                 f"line {line}: too many cells. Quote those that hold {layout.separator!r}"
             )
-        row = dict(zip(layout.header, cells, strict=False))
+        row = dict(zip(layout.header.cells, cells, strict=False))
         expected = _fields(row).get("expected", "")
         if layout.separator == ";" and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", expected):
             raise ValueError(
                 f"line {line}: {expected} can be read two ways. Drop the mark or add a 0"
             )
-        if cells != layout.header:
+        if cells != layout.header.cells:
             yield line, row
 
 

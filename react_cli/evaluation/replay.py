@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from react_cli.engine.actions import Actor
 from react_cli.engine.model import drain
@@ -33,8 +34,8 @@ def rerun(turn: Result, actor: Actor) -> Iterator[Step]:
 
 
 def _difference(then: ToolResult, now: ToolResult) -> str:
-    from os.path import commonprefix
-
-    start = max(0, len(commonprefix([then.observation, now.observation])) - 100)
+    pairs = zip(then.observation, now.observation, strict=False)
+    agreed = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    start = max(0, agreed - 100)
     recorded, today = (result.observation[start : start + 500] for result in (then, now))
     return f"  recorded: {recorded}\n  today:    {today}"

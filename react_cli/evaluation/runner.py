@@ -95,9 +95,18 @@ class Trial:
         result = agent.turns[-1]
         usage = result.usage
         return Outcome(
-            *(index, case.question, case.expected, result.answer, case.failure(result)),
-            *(result.status, len(result.steps), usage.input_tokens + usage.output_tokens),
-            *(usage.cost_usd, round(usage.seconds, 3), result.unsourced, result.conversation),
+            index=index,
+            question=case.question,
+            expected=case.expected,
+            answer=result.answer,
+            failure=case.failure(result),
+            status=result.status,
+            steps=len(result.steps),
+            tokens=usage.input_tokens + usage.output_tokens,
+            cost_usd=usage.cost_usd,
+            seconds=round(usage.seconds, 3),
+            unsourced=result.unsourced,
+            conversation=result.conversation,
         )
 
     def _note(self, outcome: Outcome) -> Outcome:

@@ -1,6 +1,6 @@
 """Results as JSON: the short form that `--json` prints, and the whole form that is saved."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from react_cli.messages import Json, Question, Receipt, Result, Spend, Step, ToolResult, Usage
@@ -49,7 +49,7 @@ def step_record(step: Step) -> Json:
 
 
 def read_step(record: Json) -> Step:
-    return Step(**record | {"calls": tuple(ToolResult(**call) for call in record["calls"])})
+    return replace(Step(**record), calls=tuple(ToolResult(**call) for call in record["calls"]))
 
 
 def question_record(result: Result) -> Json:

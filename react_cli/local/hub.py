@@ -81,8 +81,8 @@ def _make(candidate: Candidate, facts: dict[str, Any], target: Path) -> Iterator
     made = _CONVERTED_SHARE * sum(f.size for f in facts.values()) * candidate.converted
     if (free := shutil.disk_usage(target.parent).free) < to_fetch + made:
         raise ConfigError(
-            f"{candidate.repo} needs {(to_fetch + made) / 1e9:.1f} GB in {target.parent}, which has "
-            f"{free / 1e9:.1f} GB free. Make room, or point HF_HOME at a larger disk."
+            f"{candidate.repo} needs {(to_fetch + made) / 1e9:.1f} GB in {target.parent}, "
+            f"which has {free / 1e9:.1f} GB free. Make room, or set HF_HOME."
         )
     fetching = f"{to_fetch / 1e9:.1f} GB to download" if parts else "already downloaded"
     yield Notice(f"Setting up {candidate.repo}, once ({fetching}).", warning=True)

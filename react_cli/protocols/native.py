@@ -88,7 +88,8 @@ class NativeProtocol:
         return self._render_calls(message, said, own)
 
     def _render_calls(self, step: Step, said: Json, own: Json) -> list[Json]:
-        calls, results = [], []
+        calls: list[Json] = []
+        results: list[Json] = []
         for call in step.calls:
             # Another server's ids may break this one's rule; nine letters and digits suit all.
             call_id = call.id if own else f"c{zlib.crc32(call.id.encode()):08x}"

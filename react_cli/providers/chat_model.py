@@ -146,7 +146,7 @@ class ChatModel:
         body = {"model": self.endpoint.model, "stream": True} | optional | request
         return {k: v for k, v in body.items() if v is not None and k not in learned.refused}
 
-    def complete(self, body: Json, retries: Retries, live: LiveReply | None) -> Stream[Completion]:
+    def complete(self, body: Json, retries: Retries, live: LiveReply) -> Stream[Completion]:
         """Send one request, showing its text through `live` as it comes."""
         translated = self._quirks.responses_api
         path = "/responses" if translated else "/chat/completions"
@@ -156,14 +156,16 @@ class ChatModel:
         with closing(self.transport.stream(path, request, retries.timeout)) as chunks:
             for chunk in chunks:
                 reasoning, text = assembler.add(responses.chunk(chunk) if translated else chunk)
-                if live and reasoning:
+                if reasoning:
                     yield from retries.show(Delta("thought", reasoning))
-                for delta in live.feed(text) if live and text else ():
+                for delta in live.feed(text) if text else ():
                     yield from retries.show(delta)
-                if live and live.over:
+                if live.over:
                     return assembler.result()
         if (completion := assembler.result()).finish is None:
             raise Failure("the reply ended early", broken="dropped")
+        for delta in live.flush():
+            yield from retries.show(delta)
         return completion
 
     def spend(self, body: Json, completion: Completion) -> Spend:
@@ -185,10 +187,10 @@ class ChatModel:
         """Whether the server dropped the tools without a word. Raises if it cut the prompt."""
         if self.endpoint.preset.hosted or self.props:
             return False
-        if self.window > counts.SILENT_WINDOW and counts.cut_the_prompt(body, completion):
-            if not self._settings.context_window:
-                self._learn(replace(self._quirks, window=counts.SILENT_WINDOW))
-                raise ContextOverflow(f"{self.name} cuts its prompt short. Raise its context size.")
+        is_guess = self.window > counts.SILENT_WINDOW and not self._settings.context_window
+        if is_guess and counts.cut_the_prompt(body, completion):
+            self._learn(replace(self._quirks, window=counts.SILENT_WINDOW))
+            raise ContextOverflow(f"{self.name} cuts its prompt short. Raise its context size.")
         may_move = self._settings.protocol == "auto" and not self._has_called_tools
         return may_move and counts.dropped_the_tools(body, completion)
 

@@ -6,7 +6,7 @@ from react_cli.messages import Json
 
 
 def request(chat: Json) -> Json:
-    body = {
+    body: Json = {
         key: chat[key] for key in ("model", "stream", "temperature", "tool_choice") if key in chat
     }
     body |= {"store": False, "include": ["reasoning.encrypted_content"]}

@@ -4,9 +4,16 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from react_cli.messages import Reply
+from react_cli.messages import Reply, ToolSpec
 from react_cli.replies.blobs import answer_text, read_blobs
-from react_cli.replies.calls import ANSWER_NAMES, Catalogue, plain_name, starts_an_object
+from react_cli.replies.calls import (
+    ANSWER_NAMES,
+    APOSTROPHE,
+    Catalogue,
+    is_nothing,
+    plain_name,
+    starts_an_object,
+)
 from react_cli.replies.literals import QUOTES, Scanner, Unreadable, whole_value
 from react_cli.replies.markers import Marker, inline_markers, line_end, marker_at
 from react_cli.replies.tags import OPENER, read_tags, skip
@@ -51,7 +58,7 @@ def read_action(text: str, marker: Marker, tools: Catalogue) -> tuple[Reply, int
         if not (whole_head or _HARMLESS_TAIL.match(text, name.end(), head_end)):
             tool = head  # "lookup or ping" names no one tool
         given, end = _read_input(text, input_marker, tools, tool)
-    if given == "":
+    if given == "" or (isinstance(given, str) and is_nothing(given) and "(" in head):
         end = input_marker.end if input_marker else head_end
         given, attached_end = _read_attached(text, head_end if whole_head else name.end(), answers)
         end = max(end, attached_end)
@@ -131,7 +138,7 @@ def _read_input(text: str, marker: Marker, tools: Catalogue, tool: str) -> tuple
     if "\n" in text[marker.end : at] and _ends_input(text, at):
         return "", marker.end
     # A quoted string may run over lines that look like markers.
-    if text[at : at + 1] in QUOTES:
+    if text[at : at + 1] in QUOTES and not APOSTROPHE.match(text, at):
         scanner.value()
     spec = tools.find(tool)
     has_paragraphs = spec is not None and any(map(_LONG_TEXT.search, spec.required))
@@ -139,10 +146,16 @@ def _read_input(text: str, marker: Marker, tools: Catalogue, tool: str) -> tuple
     bare = _END_TOKEN.split(text[at:end], 1)[0].strip().removesuffix(marker.unclosed)
     if bare[:1] == bare[-1:] == "`" and bare.count("`") == 2:
         bare = bare[1:-1]
-    if bare.startswith("["):
+    if re.match(r"""\[\s*[{"']""", bare) or (bare[:1] == "[" and not _takes_text(spec)):
         with suppress(Unreadable):
             return whole_value(bare), end
     return bare, end
+
+
+def _takes_text(spec: ToolSpec | None) -> bool:
+    return spec is not None and [spec.properties[n].get("type") for n in spec.required] == [
+        "string"
+    ]
 
 
 def _ends_input(text: str, at: int) -> bool:
@@ -151,10 +164,9 @@ def _ends_input(text: str, at: int) -> bool:
 
 def _bare_end(text: str, start: int, at: int, has_paragraphs: bool) -> int:
     end = line_end(text, at)
-    if "\n" not in text[max(0, start - 200) : start].rpartition("Action:")[2][:-1].rstrip(" "):
-        for marker in inline_markers(text, at, end):  # the whole step is on one line
-            if "Action:" in text[text.rfind("\n", 0, start) + 1 : start]:
-                return marker.start
+    step_is_on_one_line = "action:" in text[text.rfind("\n", 0, start) + 1 : start].lower()
+    if step_is_on_one_line and (markers := inline_markers(text, at, end)):
+        return markers[0].start
     while end < len(text) and not _ends_input(text, end + 1):
         following = line_end(text, end + 1)
         if not has_paragraphs and not text[end:following].strip():

@@ -23,7 +23,8 @@ def read_blobs(text: str, at: int, tools: Catalogue, declared: bool) -> tuple[Re
 
     `declared` says that a marker or tag has already announced a call.
     """
-    scanner, values = Scanner(text, at), []
+    scanner = Scanner(text, at)
+    values: list[Any] = []
     try:
         while gap := _BETWEEN.match(text, scanner.at):
             if values and text[gap.end()] != "{":

@@ -12,6 +12,7 @@ from react_cli.tools.arguments import Arguments, bind, unknown_tool
 
 ANSWER_NAMES = frozenset({"finalanswer", "finish", "answer", "final"})
 _NOTHING = re.compile(r"\W*(none|null|n/?a|nothing|empty|no (input|arg|param)\w*( \w+)?)?\W*", re.I)
+APOSTROPHE = re.compile(r"['‘](?:tis|twas|til|em|n|\d\ds?)\b[^'’\n]*$", re.I | re.M)  # no quote
 _NAMESPACE = re.compile(r"^\W*(?:functions?|tools?|default_api)[./:]")
 _KEYWORD = re.compile(r"(?:^|[,\n&;])[ \t]*(?:- )?([^\W\d]\w*+)[ \t]*[=:][ \t]*")
 _OBJECT_START = re.compile(r"""\{\s*+(?:$|[{}"'“‘/#]|[\w-]++\s*+(?:[:=]|$))""")
@@ -20,6 +21,10 @@ _OBJECT_START = re.compile(r"""\{\s*+(?:$|[{}"'“‘/#]|[\w-]++\s*+(?:[:=]|$))"
 def plain_name(written: str) -> str:
     """A tool's name without its decoration, case and separators."""
     return re.sub(r"[\W_]", "", _NAMESPACE.sub("", written.partition("<|")[0])).casefold()
+
+
+def is_nothing(text: str) -> bool:
+    return len(text) < 40 and bool(_NOTHING.fullmatch(text))
 
 
 def starts_an_object(text: str, at: int = 0) -> bool:
@@ -58,11 +63,11 @@ class Catalogue:
 
 def _read_text(spec: ToolSpec, text: str) -> Any:
     stripped = text.strip()
-    if not stripped or (_NOTHING.fullmatch(stripped) and _means_nothing(spec, stripped)):
+    if not stripped or (is_nothing(stripped) and _means_nothing(spec, stripped)):
         return {}
     if starts_an_object(stripped):
         return whole_value(stripped)
-    if stripped[0] in QUOTES:
+    if stripped[0] in QUOTES and not APOSTROPHE.match(stripped):
         scanner = Scanner(stripped)
         inner = scanner.value()  # raises if the quote is never closed
         if scanner.at == len(stripped):

@@ -11,9 +11,16 @@ from react_cli.replies.tags import OPENER
 from react_cli.replies.wrapping import THINK_END, THINK_START
 
 _LOOKAHEAD = 24  # characters of a line that settle whether it starts with a marker
-_LABEL_SO_FAR = re.compile(r"[\W\d_]*(?:[tafios][\w |\\-]*\W{0,4})?|\s*[<\[].*", re.IGNORECASE)
+_LABELS = ("thought", "actioninput", "finalanswer", "answer", "observation", "tool", "step")
 _UNFINISHED_TAG = re.compile(r"(?:<[/|\w=]{0,20}|\[[/A-Z_]{0,11})$")
 _CALL_LIKE = re.compile(r"\s*(?:\{|\[\s*\{|```(?:json)?\s*$)")
+
+
+def _may_become_a_label(line: str) -> bool:
+    if len(line) >= _LOOKAHEAD:
+        return False
+    letters = re.sub(r"[\W\d_]", "", line).lower()
+    return line.lstrip()[:1] in "<[`" or any(label.startswith(letters) for label in _LABELS)
 
 
 class LiveReply:
@@ -41,12 +48,14 @@ class LiveReply:
             yield from self._take(line + "\n")
             self._at_line_start = True
         self._pending = last = lines[-1]
-        undecided = len(last) < _LOOKAHEAD and _LABEL_SO_FAR.fullmatch(last)
-        if last and not (self._at_line_start and undecided):
+        if last and not (self._at_line_start and _may_become_a_label(last)):
             tag = _UNFINISHED_TAG.search(last, max(0, len(last) - _LOOKAHEAD))
             cut = tag.start() if tag else len(last)
             yield from self._take(last[:cut])
             self._pending, self._at_line_start = last[cut:], False
+
+    def flush(self) -> Iterator[Delta]:
+        yield from self._take(self._pending)
 
     def _take(self, text: str) -> Iterator[Delta]:
         if self._section == "thinking":

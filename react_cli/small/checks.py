@@ -1,14 +1,14 @@
-"""Hold a plan against its question before anything runs, and mend one whose call has failed."""
+"""Hold a plan against its question, before anything runs."""
 
 import ast
-import copy
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from react_cli.figures import figures, spelled_figures
-from react_cli.small.kit import Kit, is_free_text
-from react_cli.small.plan import parse, write
-from react_cli.small.words import keywords, singular, words
+from react_cli.figures import Figure, figures, spelled_figures
+from react_cli.small.kit import NUMBER, Kit, is_free_text, takes_digits, vocabulary
+from react_cli.small.plan import parse
+from react_cli.small.words import keywords, proper_names, topic, words
 
 # Numbers that a question can imply without stating them.
 _IMPLIED = {
@@ -22,116 +22,119 @@ _IMPLIED = {
     r"kilo|km|kg|gram|met[er]|thousand|million|ton": {1e2, 1e3, 1e6},
     r"fahrenheit|celsius": {9, 5, 32, 1.8},
 }
-_LONGEST_NAME = 4
+STRONG, FAIR, SLIGHT = 12.0, 6.0, 3.0
+_Calls = list[tuple[str, ast.Call]]
 
 
-def complaints(plan: str, kit: Kit, question: str, known: str) -> list[str]:
-    """What looks wrong. `known` is the rest of what a plan may draw names and numbers from."""
-    nodes = [node for part in parse(plan) for node in ast.walk(part)]
-    return [
-        *_about_names(nodes, kit, question, known),
-        *_about_numbers(nodes, plan, question, known),
-        *_about_functions(nodes, kit, question, plan),
-    ]
+class Doubt(NamedTuple):
+    weight: float  # in log-probability: how much less likely a plan may be if it is free of this
+    wants: str | None = None  # the function, or NUMBER, that the plan seems to lack
+    about_a_name: bool = False
 
 
-def _calls(nodes: list[ast.AST], kit: Kit) -> Iterator[tuple[str, ast.Call]]:
-    for node in nodes:
-        if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) in kit.functions:
-            yield name, node
+class Checker:
+    def __init__(self, kit: Kit, question: str, known: str) -> None:
+        """`known` is whatever else a plan may draw names and numbers from."""
+        self._kit, self.question = kit, question
+        self._asked = topic(question)
+        self._heard = set(words(f"{question} {known}"))
+        self._allowed = {
+            n for cue, ns in _IMPLIED.items() if re.search(cue, question, re.I) for n in ns
+        }
+        for figure in (*figures(f"{question} {known}"), *spelled_figures(question)):
+            self._allowed |= _readings(figure)
+        shared = {name: self._asked & vocabulary(spec) for name, spec in kit.functions.items()}
+        self._ranked = sorted(shared, key=lambda n: (-len(shared[n]), kit.functions[n].builtin))
+        self.related = [name for name in self._ranked if shared[name]]
 
-
-def _about_names(nodes: list[ast.AST], kit: Kit, question: str, known: str) -> Iterator[str]:
-    heard = set(words(f"{question} {known}"))
-    for name, call in _calls(nodes, kit):
-        spec = kit.functions[name]
-        given = [
-            *zip(spec.required, call.args, strict=False),
-            *((k.arg, k.value) for k in call.keywords),
+    def doubts(self, plan: str) -> list[Doubt]:
+        parts = parse(plan)
+        calls = list(self._kit.calls(parts))
+        nodes = [node for part in parts for node in ast.walk(part)]
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        found = [
+            *self._about_names(calls, plan),
+            *self._about_keys(nodes, plan),
+            *self._about_numbers(plan, constants),
+            *self._about_functions([name for name, _ in calls], constants),
         ]
-        for parameter, node in given:
-            text = node.value if isinstance(node, ast.Constant) else None
-            if isinstance(text, str) and not is_free_text(str(parameter)):
-                is_code = re.fullmatch(r"[A-Z]{2,5}|[a-z]{2}|.*\d.*", text)  # USD for dollars
-                offered = set(words(f"{spec.description} {spec.parameters}"))
-                if not is_code and not set(words(text)) <= heard | offered:
-                    yield f'The question does not mention "{text}".'
+        return sorted(found, key=lambda doubt: -doubt.weight)
+
+    def likely_openings(self) -> list[str]:
+        specs = self._kit.functions
+        searches = [name for name in self._ranked if any(map(is_free_text, specs[name].required))]
+        own = [name for name in self._ranked if not specs[name].builtin]
+        return [*self.related, *[NUMBER] * any(figures(self.question)), *searches[:1], *own]
+
+    def _about_names(self, calls: _Calls, plan: str) -> Iterator[Doubt]:
+        for name, call in calls:
+            for parameter, node in self._kit.arguments(name, call):
+                text = node.value if isinstance(node, ast.Constant) else None
+                if not isinstance(text, str) or is_free_text(parameter):
+                    continue
+                is_code = re.fullmatch(r"[A-Z]{2,5}|[a-z]{2}|\S*\d\S*", text)  # USD for dollars
+                offered = set(words(str(self._kit.functions[name].properties.get(parameter))))
+                if not is_code and not set(words(text)) <= self._heard | offered:
+                    yield Doubt(STRONG, about_a_name=True)
+                if re.fullmatch(r"[\d.,]+(?: .*\d)?", text) and not takes_digits(parameter):
+                    yield Doubt(STRONG, NUMBER)
+                for other in self._kit.functions:  # "Ravi's manager" is a hop, not a name
+                    if topic(f"a {text}") & (self._own_words(other) or keywords(other)):
+                        yield Doubt(STRONG, other, about_a_name=True)
+        for proper in proper_names(self.question):
+            if not proper.isupper() and not keywords(proper) & keywords(plan):
+                yield Doubt(FAIR, about_a_name=True)
+
+    def _about_keys(self, nodes: list[ast.AST], plan: str) -> Iterator[Doubt]:
+        """A record's fields are unknown until it is fetched, but its description may name them."""
+        for node in nodes:
+            if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Call):
+                name = ast.unparse(node.value.func)
+                described = keywords(self._kit.functions[name].description)
+                if not keywords(ast.unparse(node.slice)) & (described | self._asked):
+                    yield Doubt(FAIR, name)
+                elif (described & self._asked) - keywords(plan):
+                    yield Doubt(SLIGHT, name)
+
+    def _about_numbers(self, plan: str, constants: list[object]) -> Iterator[Doubt]:
+        written = {round(figure.value, 9) for figure in figures(plan)}
+        for figure in figures(self.question):
+            if not _readings(figure) & written:
+                yield Doubt(STRONG, NUMBER)
+        for value in constants:
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            if is_number and round(float(str(value)), 9) not in self._allowed:
+                yield Doubt(FAIR)
+
+    def _about_functions(self, used: list[str], constants: list[object]) -> Iterator[Doubt]:
+        """A word of the question that belongs to an unused function suggests a missing hop."""
+        functions = self._kit.functions
+        left = self._asked - keywords(" ".join([*used, *map(str, constants)]))
+        unexplained = left - {word for name in used for word in vocabulary(functions[name])}
+        for name in self._ranked:
+            own = self._own_words(name)
+            if name in used:
+                twice = (rf"{word}(?:['’]s| of(?: the| \w+['’]s)) {word}" for word in own)
+                if used.count(name) == 1 and any(re.search(t, self.question, re.I) for t in twice):
+                    yield Doubt(STRONG, name)
+            elif own and own <= left:
+                yield Doubt(STRONG, name)
+                unexplained -= own
+        for name in self._ranked:
+            if name not in used and (shared := unexplained & vocabulary(functions[name])):
+                names_a_field = functions[name].returns == "dict" or shared & self._own_words(name)
+                yield Doubt(FAIR * 1.5 if names_a_field else SLIGHT, name)
+                unexplained -= shared
+
+    def _own_words(self, name: str) -> set[str]:
+        """The words of a function's name that say what it gives, rather than what tools take."""
+        functions = self._kit.functions
+        own = keywords(name) - keywords(" ".join(functions[name].properties))
+        taken = keywords(" ".join(p for spec in functions.values() for p in spec.properties))
+        return own - taken or own
 
 
-def _about_numbers(nodes: list[ast.AST], plan: str, question: str, known: str) -> Iterator[str]:
-    def readings(value: float, scale: float) -> set[float]:
-        scaled = value * scale
-        return {round(n, 9) for n in (value, scaled, *((1 + scaled, 1 - scaled) * (scale < 1)))}
-
-    written = {round(figure.value, 9) for figure in figures(re.sub(r",(?= )", ";", plan))}
-    allowed = {
-        float(n) for cue, ns in _IMPLIED.items() if re.search(cue, question.lower()) for n in ns
-    }
-    for figure in (*figures(f"{question} {known}"), *spelled_figures(question)):
-        allowed |= readings(figure.value, figure.scale)
-    for figure in figures(question):
-        if not readings(figure.value, figure.scale) & written:
-            yield f"It leaves out {figure.text}."
-    for node in nodes:
-        if isinstance(node, ast.Constant) and type(node.value) in (int, float):
-            if round(node.value, 9) not in allowed:  # type: ignore[arg-type]
-                yield f"The question does not mention {node.value!r}."
-
-
-def _about_functions(nodes: list[ast.AST], kit: Kit, question: str, plan: str) -> Iterator[str]:
-    """A word that only one function's name has is a strong hint that the function is wanted."""
-    used = [name for name, _ in _calls(nodes, kit)]
-    covered = keywords(" ".join(str(n.value) for n in nodes if isinstance(n, ast.Constant)))
-    covered |= {word for name in used for word in keywords(name)}
-    asked = keywords(question)
-    for name, spec in kit.functions.items():
-        named = keywords(name) - {word for p in spec.properties for word in keywords(p)}
-        if name not in used and named and named <= asked - covered:
-            yield f"It does not use {name}."
-
-
-def names_in_question(question: str) -> list[str]:
-    """Every short run of the question's words, as written and in the singular."""
-    tokens = re.findall(r"\w[\w./:@-]*\w|\w", re.sub(r"['’]s\b", " ", question))[:80]
-    runs = [
-        " ".join(tokens[start : start + length])
-        for start in range(len(tokens))
-        for length in range(1, _LONGEST_NAME + 1)
-    ]
-    return [form for run in runs if keywords(run) for form in (run, singular(run))]
-
-
-def repairs(plan: str, culprit: ast.expr, kit: Kit) -> list[str]:
-    """Plans that differ from this one only in what the failed call is given."""
-    variants = []
-    target = ast.dump(culprit)
-    for replacement in _other_calls(culprit, kit):
-
-        class Swap(ast.NodeTransformer):
-            def visit(self, node: ast.AST, replacement: ast.expr = replacement) -> ast.AST:
-                return replacement if ast.dump(node) == target else self.generic_visit(node)
-
-        variants.append(write([Swap().visit(part) for part in parse(plan)]))  # type: ignore[misc]
-    return variants
-
-
-def _other_calls(call: ast.expr, kit: Kit) -> Iterator[ast.expr]:
-    if not isinstance(call, ast.Call) or ast.unparse(call.func) not in kit.functions:
-        return
-    for place, argument in enumerate([*call.args, *(k.value for k in call.keywords)]):
-        for other in _other_arguments(argument, kit, ast.unparse(call.func)):
-            changed = copy.deepcopy(call)
-            if place < len(call.args):
-                changed.args[place] = other
-            else:
-                changed.keywords[place - len(call.args)].value = other
-            yield changed
-
-
-def _other_arguments(argument: ast.expr, kit: Kit, caller: str) -> Iterator[ast.expr]:
-    if isinstance(argument, ast.Constant) and isinstance(text := argument.value, str):
-        if (one := singular(text)) != text:
-            yield ast.Constant(one)
-    elif isinstance(argument, ast.Subscript | ast.Call):  # a hop too many
-        inner = argument.value if isinstance(argument, ast.Subscript) else argument
-        yield from inner.args[:1] if isinstance(inner, ast.Call) else ()
+def _readings(figure: Figure) -> set[float]:
+    scaled = figure.value * figure.scale
+    changes = (1 + scaled, 1 - scaled) if figure.scale < 1 else ()
+    return {round(number, 9) for number in (figure.value, scaled, *changes)}

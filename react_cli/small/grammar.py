@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from react_cli.messages import Json, ToolSpec
-from react_cli.small.kit import Kit, is_free_text
+from react_cli.small.kit import NUMBER, Kit, is_free_text
 from react_cli.tools.arguments import alternatives
 
 MATH_FUNCTIONS = ("sqrt", "round", "abs", "log", "sin", "cos", "tan", "factorial", "max", "min")
@@ -37,24 +37,33 @@ def text_with_only(numbers: Iterable[str]) -> str:
     return f"root ::= {allowed} ([^0-9] {allowed})*"
 
 
-def plan_grammar(kit: Kit, names: Iterable[str] = ()) -> str:
-    """One or more expressions. With `names`, no other text may be given as a name."""
+def plan_grammar(
+    kit: Kit, names: Iterable[str] = (), first: str | None = None, after: str = ""
+) -> str:
+    """One or more expressions. With `names`, no other text may be given as a name.
+
+    `first` is the function, or NUMBER, that the plan must start with. With NUMBER, `after` is a
+    plan to go on from instead.
+    """
     phrases = [_literal(_literal(name)) for name in names]
-    rules, numeric, textual, everything = [], ["number"], ["name"], []
+    rules, numeric, textual, opening = [], ["number"], ["name"], "term"
     for number, (name, spec) in enumerate(kit.functions.items()):
         rules.append(f'f{number} ::= "{name}(" {_parameters(spec)} ")"')
         use = f"f{number}" + ("" if spec.returns in ("int", "float", "str", "bool") else " key?")
-        everything.append(use)
+        opening = use if name == first else opening
         numeric.append(use)
         textual += [] if spec.returns in ("int", "float", "bool") else [use]
     if kit.calculator:
         numeric.append(f'{_either(map(_literal, MATH_FUNCTIONS))} "(" sum (", " sum)? ")"')
     operation = f'" " {_either(map(_literal, kit.symbols))} " " term' if kit.symbols else ""
     numeric += [f'"(" term ({operation})+ ")"'] if operation else []
+    if first == NUMBER:
+        opening = f"{_literal(after) if after else 'number'} {operation}"
     return "\n".join(
         [
-            'root ::= " " sum (", " sum){0,7} "\\n"?',
-            f"sum ::= term ({operation}){{0,12}}" if operation else "sum ::= term",
+            f'root ::= " " {opening} rest (", " sum){{0,7}} "\\n"?',
+            "sum ::= term rest",
+            f"rest ::= ({operation}){{0,12}}" if operation else 'rest ::= ""',
             f"term ::= {_either(numeric)}",
             f"text ::= {_either(textual)}",
             f"name ::= {_either(phrases) if phrases else 'quoted'}",
@@ -80,7 +89,7 @@ def _parameters(spec: ToolSpec) -> str:
 
 
 def _value(name: str, schema: Json) -> str:
-    options = []
+    options: list[str] = []
     for choice in alternatives(schema):
         if "enum" in choice:
             written = (_literal(v) if isinstance(v, str) else repr(v) for v in choice["enum"])

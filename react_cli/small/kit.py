@@ -1,18 +1,22 @@
 """The tools as a plan sees them: functions to call, and arithmetic written with operators."""
 
+import ast
 import re
+from collections.abc import Iterator, Sequence
 
 from react_cli.messages import Json, ToolSpec
+from react_cli.small.shortlist import shortlist
 from react_cli.small.words import keywords
 from react_cli.tools.arguments import alternatives, type_name
 
-_SHORTLIST = 20
+NUMBER = "a number"  # in place of a function's name
 _OPERATOR_WORDS = {
     "+": {"add", "plu", "sum", "addition"},
     "-": {"subtract", "minu", "sub", "difference", "subtraction"},
     "*": {"multiply", "time", "mul", "product", "multiplication"},
     "/": {"divide", "div", "quotient", "division"},
 }
+_RARE = {"**": r"\*\*|\^|power|squar|cub|root|expon|compound|²", "%": r"mod|remainder|\d % \d"}
 _OPERAND_WORDS = {"number", "two", "value", "integer", "int", "float", "num", "math"}
 _TAKES_ARITHMETIC = re.compile(r"arithmetic|math|calculat", re.IGNORECASE)
 _FREE_TEXT = re.compile(r"query|^q$|search|code|sql|text|body|content|message|fact|note|question")
@@ -22,13 +26,21 @@ def kinds(schema: Json) -> set[str]:
     return {choice.get("type", "any") for choice in alternatives(schema)} - {"null"}
 
 
+def takes_digits(parameter: str) -> bool:
+    """Whether its value may be a number written as text."""
+    return bool(re.search(r"id$|code|num|date|year|time|zip|sku|isbn|order|ref|version", parameter))
+
+
 def is_free_text(parameter: str) -> bool:
     """Whether its value is to be composed, rather than taken from the question."""
     return bool(_FREE_TEXT.search(parameter))
 
 
 class Kit:
-    def __init__(self, specs: tuple[ToolSpec, ...], question: str) -> None:
+    def __init__(self, specs: tuple[ToolSpec, ...], questions: Sequence[str]) -> None:
+        self._rare_symbols = [
+            s for s, cue in _RARE.items() if re.search(cue, questions[-1].lower())
+        ]
         self.calculator: ToolSpec | None = None  # takes a whole expression
         self.operators: dict[str, ToolSpec] = {}  # each takes two numbers
         functions = []
@@ -39,15 +51,23 @@ class Kit:
                 self.operators[operator] = spec
             else:
                 functions.append(spec)
-        if len(functions) > _SHORTLIST:
-            asked = keywords(question)
-            ranked = sorted(reversed(functions), key=lambda spec: -len(asked & vocabulary(spec)))
-            functions = [spec for spec in functions if spec in ranked[: _SHORTLIST // 2]]
-        self.functions = {_identifier(spec.name): spec for spec in functions}
+        self.functions = {_identifier(spec.name): spec for spec in shortlist(functions, questions)}
 
     @property
     def symbols(self) -> list[str]:
-        return ["+", "-", "*", "/", "**", "%"] if self.calculator else list(self.operators)
+        return (
+            ["+", "-", "*", "/", *self._rare_symbols] if self.calculator else list(self.operators)
+        )
+
+    def calls(self, parts: Sequence[ast.expr]) -> Iterator[tuple[str, ast.Call]]:
+        for node in (node for part in parts for node in ast.walk(part)):
+            if isinstance(node, ast.Call) and (name := ast.unparse(node.func)) in self.functions:
+                yield name, node
+
+    def arguments(self, name: str, call: ast.Call) -> list[tuple[str, ast.expr]]:
+        spec = self.functions[name]
+        by_place = zip(spec.required or spec.properties, call.args, strict=False)
+        return [*by_place, *((str(keyword.arg), keyword.value) for keyword in call.keywords)]
 
     def as_python(self) -> str:
         return "\n".join(_definition(name, spec) for name, spec in self.functions.items())

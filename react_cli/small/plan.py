@@ -14,13 +14,13 @@ from typing import Any
 from react_cli.errors import ToolError
 from react_cli.figures import figures, signed
 from react_cli.messages import ToolCall, ToolResult, ToolSpec, to_json
-from react_cli.small.kit import Kit, is_free_text, kinds
+from react_cli.small.kit import Kit, is_free_text, kinds, takes_digits
 from react_cli.small.words import keywords
 from react_cli.tools.arguments import bind
 
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%"}
 _SAYS_NO = re.compile(
-    r"(?i)^\W*(error|unknown|invalid|no (such|match|result|data|record|entry|info)|(could|can) ?not)"
+    r"(?i)^\W*(error|unknown|invalid|(could|can) ?not|no (such|match|result|data|record|info))"
     r"|\bnot (found|known|available|in)\b|^no\b.*\b(found|named|called|for)\b"
 )
 _BARE_NAME_WORDS = 4
@@ -30,11 +30,13 @@ Pick = Callable[[ToolResult, list[str]], str]
 
 
 class Faulty(Exception):
-    """The plan cannot go on. The message says why, for the model."""
+    """The plan cannot go on."""
 
-    def __init__(self, message: str, node: ast.expr | None = None) -> None:
+    def __init__(
+        self, message: str, node: ast.expr | None = None, keys: Sequence[str] = ()
+    ) -> None:
         super().__init__(message)
-        self.node = node
+        self.node, self.keys = node, keys  # where, and the keys that a record really has
 
 
 class _Waiting(Exception):
@@ -45,6 +47,15 @@ class _Waiting(Exception):
 class Value:
     content: Any
     origin: ToolResult | None = None
+
+    @property
+    def bare(self) -> str | None:
+        """As text, if it is just a number or a few words."""
+        content = self.content
+        if isinstance(content, float):
+            return f"{content:.15g}"
+        is_short = isinstance(content, str) and len(content.split()) <= _BARE_NAME_WORDS
+        return str(content) if (is_short and "\n" not in content) or type(content) is int else None
 
 
 def parse(plan: str) -> list[ast.expr]:
@@ -98,8 +109,7 @@ class Walk:
     def _evaluate(self, node: ast.expr) -> Value:
         if spec := self._function(node):
             assert isinstance(node, ast.Call)
-            given = list(zip(spec.required or spec.properties, node.args, strict=False))
-            given += [(str(keyword.arg), keyword.value) for keyword in node.keywords]
+            given = self._kit.arguments(ast.unparse(node.func), node)
             values = self._each(lambda pair: self._argument(spec, *pair), given)
             return self._call(spec, dict(zip(dict(given), values, strict=False)), node)
         if isinstance(node, ast.Subscript):
@@ -138,12 +148,16 @@ class Walk:
         if wanted <= {"integer", "number"} and not isinstance(node, ast.Constant):
             return self._number(node)
         value = self._evaluate(node)
-        if value.origin is None or wanted != {"string"}:
+        if (
+            value.origin is None
+            or not wanted <= {"string", "any"}
+            or (wanted == {"any"} and not isinstance(value.content, str))
+        ):
             return value.content
         text = value.content if isinstance(value.content, str) else to_json(value.content)
         if is_free_text(name) or (len(text.split()) <= _BARE_NAME_WORDS and text[-1:] not in ".}]"):
             return text
-        return self._choose(value, _names_in(value), node)
+        return self._choose(value, _names_in(value, name), node)
 
     def _field(self, value: Value, key: str, node: ast.expr) -> Value:
         if not isinstance(value.content, dict):
@@ -151,7 +165,7 @@ class Walk:
         fields = value.content
         near = [name for name in fields if keywords(name) & keywords(key)]
         if key not in fields and len(near) != 1:
-            raise Faulty(f'There is no "{key}". The keys are {to_json(list(fields)[:20])}.', node)
+            raise Faulty(f"There is no {key}.", node, list(fields)[:20])
         return Value(fields[key if key in fields else near[0]], value.origin)
 
     def _number(self, node: ast.expr) -> int | float:
@@ -192,11 +206,14 @@ class Walk:
             left, right = self._each(self._with_numbers, [node.left, node.right])
             return ast.BinOp(left, node.op, right)
         if isinstance(node, ast.Call) and not self._function(node):
+            calculator = self._kit.calculator
+            if ast.unparse(node.func) == "sqrt" and not (calculator and calculator.builtin):
+                return ast.BinOp(self._with_numbers(node.args[0]), ast.Pow(), ast.Constant(0.5))
             return ast.Call(node.func, self._each(self._with_numbers, node.args), [])
         return ast.parse(repr(self._number(node)), mode="eval").body
 
 
-def _names_in(value: Value) -> list[str]:
+def _names_in(value: Value, parameter: str) -> list[str]:
     """What in a sentence or a record could be the name that the next call wants."""
     if isinstance(value.content, dict | list):
         held = value.content.values() if isinstance(value.content, dict) else value.content
@@ -206,4 +223,9 @@ def _names_in(value: Value) -> list[str]:
         names = re.findall(r"\b[A-Z][\w'-]*(?: [A-Z][\w'-]*)*|\b\w*\d[\w-]*", text)
         names += re.findall(r"(\w+)\W*$", text)
     asked = keywords(to_json(value.origin.args)) if value.origin else set()
-    return [name for name in names if keywords(name) - asked]
+    if value.origin:
+        asked |= keywords(value.origin.tool)
+    fresh = [name for name in names if keywords(name) - asked]
+    # Codes and figures are what an id looks like, and what a name does not.
+    is_code = re.compile(r"\d|^[A-Z]+$").search
+    return [name for name in fresh if bool(is_code(name)) == takes_digits(parameter)] or fresh

@@ -1,11 +1,12 @@
 """The conversation as the planner puts it: worked examples, then the real tools and questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from react_cli.messages import Answer, Json, Message, Prompt, Question, Step, ToolResult
+from react_cli.messages import Answer, Json, Prompt, Question, Step, ToolResult
 from react_cli.small.kit import Kit
 
 OPENING = "answer ="
+EXAMPLE_TOKENS = 900
 _SYSTEM = (
     "Translate each question into one Python expression that uses the given functions. "
     "When no function is needed, just reply."
@@ -15,11 +16,7 @@ def person_height(name: str) -> int: """Get a person's height in cm."""
 def player_stats(name: str) -> dict: """Get a player's team, goals and games."""'''
 _FRUIT = '''def fruit_weight(fruit: str) -> str: """Look up the weight of one fruit."""
 def crate_count(fruit: str) -> int: """How many of a fruit are in the crate."""
-def search_notes(query: str) -> str: """Search for facts."""'''
-
-
-def functions(definitions: str) -> str:
-    return f"Functions:\n```python\n{definitions}\n```\n\n"
+def search_facts(query: str) -> str: """Search for facts about the world."""'''
 
 
 def results_message(question: str, lines: Sequence[str]) -> str:
@@ -30,12 +27,28 @@ def result_line(result: ToolResult) -> str:
     return f"{result.tool}({', '.join(map(str, result.args.values()))}): {result.observation}"
 
 
-def correction(complaints: Sequence[str]) -> str:
-    return f"Wrong. {' '.join(complaints[:2])}"
+def pick_message(result: ToolResult) -> str:
+    return f"Results:\n{result_line(result)}\nWhich value does the question need?"
 
 
+def pick_opening(result: ToolResult) -> str:
+    return f"{result.tool}({', '.join(map(str, result.args.values()))}) ="
+
+
+def _introduce(definitions: str) -> tuple[str, str]:
+    # In a turn of their own: a question straight after the list nearly always gets a call.
+    return f"Functions:\n```python\n{definitions}\n```", "Ready."
+
+
+_NILE = ToolResult(
+    "search_facts",
+    {"query": "Nile length"},
+    observation="Mapped by 1875, the Nile crosses 11 countries and runs for 6,650 km.",
+    ok=True,
+)
 _EXAMPLES = (
-    functions(_SPORT) + "How tall is the coach of the Red Foxes?",
+    *_introduce(_SPORT),
+    "How tall is the coach of the Red Foxes?",
     'answer = person_height(team_coach("Red Foxes"))',
     "Hi!",
     "Hello! How can I help you?",
@@ -44,8 +57,6 @@ _EXAMPLES = (
     "How many more goals has Bo scored than Kit?",
     'answer = player_stats("Bo")["goals"] - player_stats("Kit")["goals"]',
     "Take the height of the Owls' coach and triple it.",
-    'answer = person_height("Owls") * 3',
-    correction(["It does not use team_coach."]),
     'answer = person_height(team_coach("Owls")) * 3',
     "Which team does Kit play for?",
     'answer = player_stats("Kit")["team"]',
@@ -56,29 +67,33 @@ _EXAMPLES = (
         ['player_stats(Bo): {"team": "Rams", "goals": 31}', "team_coach(Rams): Ana Ruiz"],
     ),
     "Ana Ruiz is the coach.",
-    "What is 52 plus 9, then times 6?",
-    "answer = (52 + 9) * 6",
-    functions(_FRUIT) + "How heavy are 8 lemons?",
-    'answer = fruit_weight("lemon") * 8',
-    results_message("How heavy are 8 lemons?", ["fruit_weight(lemon): 90 g", "calc(90 * 8): 720"]),
-    "They weigh 720 g.",
-    "Write a line about rain.",
-    "Soft rain taps on the window all night.",
+    *_introduce(_FRUIT),
     "What is 315 times 12?",
     "answer = 315 * 12",
+    "How heavy are 8 lemons?",
+    'answer = fruit_weight("lemon") * 8',
+    "Write a line about rain.",
+    "Soft rain taps on the window all night.",
     "If I eat two figs, how many are left?",
     'answer = crate_count("fig") - 2',
     "What do all the plums in the crate weigh?",
     'answer = crate_count("plum") * fruit_weight("plum")',
+    "Add 9 to 52, then divide by 6.",
+    "answer = (52 + 9) / 6",
     "How heavy is a pear? Also, what is 20% of 65?",
     'answer = fruit_weight("pear"), 65 * 20 / 100',
+    results_message(
+        "How heavy is a pear? Also, what is 20% of 65?",
+        ["fruit_weight(pear): 180 g", "calculator(65 * 20 / 100): 13"],
+    ),
+    "A pear weighs 180 g, and 20% of 65 is 13.",
     "What is the length of the Nile divided by 4?",
-    'answer = search_notes("Nile length") / 4',
+    'answer = search_facts("Nile length") / 4',
+    pick_message(_NILE),
+    f"{pick_opening(_NILE)} 6650",
     "Thank you!",
     "You are welcome!",
 )
-EXAMPLE_TOKENS = 850
-EXAMPLE_MESSAGES = 1 + len(_EXAMPLES)
 
 
 def chat(*texts: str) -> list[Json]:
@@ -87,27 +102,33 @@ def chat(*texts: str) -> list[Json]:
     return [{"role": roles[i % 2], "content": text} for i, text in enumerate(texts)]
 
 
-def opening_messages(prompt: Prompt, kit: Kit) -> list[Json]:
-    """Everything up to and including the latest question."""
-    texts: list[str] = []
-    latest = max(i for i, message in enumerate(prompt.messages) if isinstance(message, Question))
-    turn: list[Message] = []
-    for message in prompt.messages[: latest + 1]:
-        turn.append(message)
+def latest_question(prompt: Prompt) -> tuple[int, Question]:
+    return [(i, m) for i, m in enumerate(prompt.messages) if isinstance(m, Question)][-1]
+
+
+def said_so_far(prompt: Prompt) -> Iterator[str]:
+    """The real conversation's alternating turns, up to and including the latest question."""
+    question, steps = "", []
+    for message in prompt.messages[: latest_question(prompt)[0] + 1]:
         if isinstance(message, Question):
-            texts.append(message.whole)
-            turn = []
-        elif isinstance(message, Answer):
-            texts += _earlier_turn(texts[-1][-200:], turn[:-1], message)
-    instructions = f"{prompt.system.strip()}\n\n".lstrip()
-    texts[0] = functions(kit.as_python()) + instructions + texts[0]
-    return [{"role": "system", "content": _SYSTEM}, *chat(*_EXAMPLES, *texts)]
+            question, steps = message.text, []
+            yield message.whole
+        elif isinstance(message, Step):
+            steps.append(message)
+        else:
+            yield from _earlier_reply(question, steps, message)
 
 
-def _earlier_turn(question: str, steps: list[Message], answer: Answer) -> list[str]:
-    planned = [step for step in steps if isinstance(step, Step) and "plan" in step.echo]
-    if not planned:
-        return [answer.text]
-    lines = [result_line(call) for step in planned for call in step.calls if call.ok]
-    plan = f"{OPENING} {planned[-1].echo['plan']}"
-    return [plan, results_message(question, lines), answer.text]
+def _earlier_reply(question: str, steps: list[Step], answer: Answer) -> Iterator[str]:
+    if steps and (plans := steps[-1].echo.get("plans")):
+        yield f"{OPENING} {plans[-1]}"
+        lines = [result_line(call) for step in steps for call in step.calls if call.ok]
+        yield results_message(question[-200:], lines)
+    yield answer.text
+
+
+def opening_messages(prompt: Prompt, kit: Kit) -> list[Json]:
+    first, *rest = said_so_far(prompt)
+    first = f"{prompt.system}\n\n{first}".lstrip()
+    turns = chat(*_EXAMPLES, *_introduce(kit.as_python()), first, *rest)
+    return [{"role": "system", "content": _SYSTEM}, *turns]

@@ -2,65 +2,15 @@
 
 import re
 
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "any",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "did",
-        "do",
-        "doe",
-        "find",
-        "for",
-        "from",
-        "get",
-        "give",
-        "given",
-        "how",
-        "i",
-        "in",
-        "info",
-        "is",
-        "it",
-        "its",
-        "look",
-        "lookup",
-        "many",
-        "me",
-        "much",
-        "of",
-        "on",
-        "one",
-        "or",
-        "return",
-        "s",
-        "tell",
-        "that",
-        "the",
-        "their",
-        "thi",
-        "to",
-        "tool",
-        "up",
-        "use",
-        "wa",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "will",
-        "with",
-        "you",
-    ]
+_FILLER = (
+    "a an and any are as at be by can did do doe find for from get give given how i in info is it "
+    "its look lookup many me much of on one or return s such tell that the their thi to tool up "
+    "use wa what when where which who will with you"
 )
+_FILLER_WORDS = frozenset(_FILLER.split())
+_PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
+_FILE_NAME = re.compile(r"\w\.(?:txt|md|pdf|json|py|log|ya?ml|toml|rst|html)\b")
+_LONGEST_NAME = 5
 
 
 def singular(word: str) -> str:
@@ -69,8 +19,42 @@ def singular(word: str) -> str:
 
 def words(text: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    return [singular(word) for word in re.findall(r"[^\W_]+", spaced.lower())]
+    return [
+        singular(re.sub(r"(?<=\w{4})ing$", "", word))
+        for word in re.findall(r"[^\W_]+", spaced.lower())
+    ]
 
 
 def keywords(text: str) -> set[str]:
-    return set(words(text)) - _FILLER
+    return set(words(text)) - _FILLER_WORDS
+
+
+def proper_names(sentence: str) -> list[str]:
+    return _PROPER_NAME.findall(sentence)
+
+
+def topic(sentence: str) -> set[str]:
+    """The keywords that say what is asked, rather than about whom."""
+    found = keywords(_PROPER_NAME.sub("", sentence))
+    if "://" in sentence:
+        return found | {"url", "fetch"}
+    return found | {"read", "file"} if _FILE_NAME.search(sentence) else found
+
+
+def parts(question: str) -> list[str]:
+    """The question, or each of the few questions in it."""
+    pieces = [piece.strip() for piece in re.split(r"(?<=\?)\s", question)]
+    asked = [re.sub(r"(?i)^(also|and),? ", "", piece) for piece in pieces]
+    return asked if 1 < len(asked) <= 4 and all(p.endswith("?") for p in asked) else [question]
+
+
+def possible_names(question: str) -> list[str]:
+    """The short runs of the question's words that could be a name, also in the singular."""
+    tokens = re.findall(r"\w[\w./:@-]*\w|\w|[,;?]", re.sub(r"['’]s\b", " ,", question))[:80]
+    runs = [
+        tokens[start : start + length]
+        for start in range(len(tokens))
+        for length in range(1, _LONGEST_NAME + 1)
+    ]
+    names = [" ".join(run) for run in runs if not {",", ";", "?"} & set(run) and keywords(run[-1])]
+    return [form for name in names for form in (name, singular(name))]

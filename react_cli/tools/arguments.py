@@ -107,14 +107,17 @@ def _name(spec: ToolSpec, given: Any) -> Json:
     if given is None:
         return {}
     if isinstance(given, dict):
+        if given.get("name") == spec.name and "name" not in names:  # the whole call, as its input
+            return _name(spec, {key: value for key, value in given.items() if key != "name"})
         if len(given) == 1:
             [(key, inner)] = given.items()
             if key not in names and (key in _WRAPPERS or key == spec.name):
                 return _name(spec, _from_json_text(inner))
         by_case = {name.lower(): name for name in names}
-        return {k if k in names else by_case.get(k.lower(), k): v for k, v in given.items()}
+        return {k if k in names else by_case.get(k.lower()) or str(k): v for k, v in given.items()}
     sole = spec.required or names[:1]
-    if isinstance(given, list) and len(sole) > 1:
+    takes_one_list = len(sole) == 1 and "list" in type_name(spec.properties.get(sole[0], {}))
+    if isinstance(given, list) and not takes_one_list:
         return _name(spec, Arguments(given, {}))
     if len(sole) != 1:
         raise ToolError(f"Give the arguments as a JSON object, for {signature(spec)}.")

@@ -43,7 +43,7 @@ def interpreter(
     if not (home / "ready").exists():
         if not consent():
             raise ToolError(
-                f"it needs {', '.join(requirements)}. Allow the install in a terminal, or with --yes"
+                f"it needs {', '.join(requirements)}. Allow that in a terminal, or with --yes"
             )
         _install(home, python, requirements, env)
     return str(python)

@@ -74,7 +74,7 @@ class Plugins:
             problems += [f"Set aside {source.name}: {each}" for each in entry["problems"]]
             for key, fields in entry.get("tools", {}).items():
                 spec = ToolSpec(**fields)
-                spec = replace(spec, keys=tuple(spec.keys))
+                spec = replace(spec, keys=tuple(spec.keys), builtin=source.is_builtin)
                 tools.append(Tool(spec, partial(self._call, source, key, spec.keys), source))
         self._save()
         return tools, problems

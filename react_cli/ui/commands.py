@@ -2,10 +2,10 @@
 
 import base64
 import difflib
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -155,11 +155,11 @@ def _copy(session: Session, _: str) -> None:
     answer = _last_turn(session).answer
     data = answer.encode("utf-16" if sys.platform == "win32" else "utf-8")
     for command in _CLIPBOARDS:
-        silent = subprocess.DEVNULL
-        if shutil.which(command[0]):
-            if not subprocess.run(command, input=data, stdout=silent, stderr=silent).returncode:
-                note("Copied the answer.")
-                return
+        with suppress(OSError, subprocess.SubprocessError):
+            silent = subprocess.DEVNULL
+            subprocess.run(command, input=data, stdout=silent, stderr=silent, check=True, timeout=5)
+            note("Copied the answer.")
+            return
     if not terminal.controlling():
         raise ConfigError("There is no clipboard here. Use /export.")
     # OSC 52 asks the terminal itself, which works over SSH too.

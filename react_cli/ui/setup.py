@@ -21,9 +21,7 @@ def settle_trust() -> None:
     trusted = False
     if env.trusted is None and terminal.controlling():
         terminal.discard_typeahead()
-        question = (
-            f"This folder has {items}, which can run code as you.\nTrust {Path.cwd()}? [y/N] "
-        )
+        question = f"{Path.cwd()} has {items}, which can run code as you.\nTrust it? [y/N] "
         trusted = _ask(safe(question)).lower() in ("y", "yes")
         trust.record(Path.cwd(), trusted)
     if not trusted:

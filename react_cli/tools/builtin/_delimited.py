@@ -22,7 +22,7 @@ def load_delimited(db: Any, file: Path, table: str) -> list[str]:
         raise ToolError(f"{file.name} is empty.")
     notes = _load_raw(db, text, layout)
     del text
-    columns = [Column(db, raw, name) for raw, name in _names(db, layout.header).items()]
+    columns = [Column(db, raw, name) for raw, name in _names(db, layout.header.cells).items()]
     # A column such as 1.234 can be read either way; the others, or the separator, say which.
     certain = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
     certain = certain or ({"."} if layout.separator != ";" else set())
@@ -36,18 +36,18 @@ def load_delimited(db: Any, file: Path, table: str) -> list[str]:
         shown.append(
             f"{refusal if column.problem else f'c{number}'} AS " + quoted(column.name, '"')
         )
-        if column.mixed:
+        if column.stray:
             notes.append(
-                f"{column.name} is text, not numbers, because of values like {column.mixed}."
+                f"{column.name} is text, not numbers, because of values like {column.stray}."
             )
     db.execute(f"CREATE VIEW {table} AS SELECT {', '.join(shown)} FROM _cells")
     return notes
 
 
 def _load_raw(db: Any, text: str, layout: Layout) -> list[str]:
-    header, names = layout.header, [f"c{n}" for n in range(len(layout.header) + 1)]
+    header, names = layout.header.cells, [f"c{n}" for n in range(len(layout.header.cells) + 1)]
     cells = "[" + ", ".join(f"trim(coalesce({name}, ''))" for name in names[:-1]) + "]"
-    body = text[layout.body_at :]
+    body = text[layout.header.end :]
     if f'{layout.separator} "' in body:  # DuckDB takes only one space before a quote as padding
         body = re.sub(rf'("(?:[^"]|"")*")|(?<={re.escape(layout.separator)}) +(?=")', r"\1", body)
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,7 +62,8 @@ def _load_raw(db: Any, text: str, layout: Layout) -> list[str]:
     if long := db.execute(f"FROM raw WHERE trim({names[-1]}) != '' LIMIT 1").fetchone():
         row = layout.separator.join(cell or "" for cell in long)[:100]
         raise ToolError(
-            f"The row {row!r} has more cells than the header. Quote cells that hold {layout.separator!r}."
+            f"The row {row!r} has more cells than the header. "
+            f"Quote cells that hold {layout.separator!r}."
         )
     return _drop_footer(db, len(header))
 

@@ -49,7 +49,7 @@ def _search(index: Path, terms: list[str]) -> list[str]:
         db.executescript(_SCHEMA)
         _update(db)
         rows = db.execute(
-            "SELECT path, page, line, body FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?",
+            "SELECT path, page, line, body FROM passages(?) ORDER BY rank LIMIT ?",
             (" OR ".join(f'"{term}"' for term in terms), _RESULTS),
         )
         return [_cite(terms, *row) for row in rows]

@@ -140,8 +140,8 @@ def _whole(function: Callable[..., int], most: float = math.inf) -> Callable[...
 
 def _round(value: _Number, places: _Number = 0) -> Fraction:
     """Halves go away from zero, as at school."""
-    unit = _checked(_power(Fraction(10), Fraction(-int(places))))
-    rounded = math.floor(abs(Fraction(value)) / unit + Fraction(1, 2)) * Fraction(unit)
+    unit = Fraction(10) ** -max(-_MAX_DIGITS, min(int(places), _MAX_DIGITS))
+    rounded = math.floor(abs(Fraction(value)) / unit + Fraction(1, 2)) * unit
     return rounded if value >= 0 else -rounded
 
 
@@ -177,7 +177,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mod: operator.mod,
     ast.Pow: _power,
 }
-_SEVERAL_ARGUMENTS: dict[str, Callable[..., Any]] = {
+_SEVERAL_ARGUMENTS: dict[str, Any] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "sum": lambda *values: sum(values),
@@ -193,7 +193,7 @@ _SEVERAL_ARGUMENTS: dict[str, Callable[..., Any]] = {
     "perm": _whole(math.perm, 20_000),
 }
 _AS_IN_MATH = "floor ceil trunc exp log2 log10 cbrt asin acos atan sinh cosh tanh degrees radians"
-_FUNCTIONS: dict[str, Callable[..., Any]] = (
+_FUNCTIONS: dict[str, Any] = (
     {"sqrt": _sqrt, "abs": abs, "ln": math.log, "factorial": _whole(math.factorial, 2000)}
     | {name: _trigonometric(getattr(math, name)) for name in ("sin", "cos", "tan")}
     | {name: getattr(math, name) for name in _AS_IN_MATH.split()}

@@ -20,7 +20,7 @@ _READ_ONLY = "Only one SELECT statement can be run."
 
 
 def query_data(path: str, sql: str = "") -> str:
-    """Run SQL on a CSV, Parquet or SQLite file. The table has the file's name, less its ending. No sql shows the columns."""
+    """Run SQL on a CSV, Parquet or SQLite file (table a for a.csv). No sql lists the columns."""
     file = resolve(path)
     if file.is_dir():
         raise ToolError(f"{path} is a folder. Name a file in it.")

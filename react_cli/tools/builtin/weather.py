@@ -27,7 +27,7 @@ _COUNTRY_CODES = {"usa": "us", "uk": "gb", "uae": "ae"}
 
 
 def get_weather(city: str, days: int = 0) -> str:
-    """Get a city's weather now, and a forecast if days is given."""
+    """Get a city's weather (temperature, rain, wind), and a forecast if days is given."""
     place = _find_place(city)
     query = {key: place.get(key, 0) for key in ("latitude", "longitude")}  # zeros are left out
     query |= {"timezone": "auto", "current": ",".join([*_NOW, "weather_code"])}

@@ -1,0 +1,79 @@
+"""Plans that are one small edit from a given one: a hop more, a hop fewer, or a plainer name."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from react_cli.small.kit import Kit, kinds
+from react_cli.small.plan import Faulty, parse, write
+from react_cli.small.words import keywords, proper_names, singular, topic
+
+
+def near(
+    plan: str, kit: Kit, question: str, hops: Sequence[str], fault: Faulty | None
+) -> list[str]:
+    """`hops` names the functions that may be put in."""
+    plans = []
+    culprit = write([fault.node]) if fault and fault.node else None
+    unused = [name for name in proper_names(question) if name not in plan]
+    with suppress(Faulty):
+        whole = everywhere = write(parse(plan))
+        if fault and culprit and isinstance(fault.node, ast.Subscript):
+            record = write([fault.node.value])
+            plans += [whole.replace(culprit, f'{record}["{key}"]') for key in fault.keys]
+        for name, call in kit.calls(parse(plan)):
+            old = write([call])
+            for parameter, argument in kit.arguments(name, call):
+                others = list(_with_a_hop(argument, parameter, kit, hops, unused))
+                plainer = _plainer(argument, name, unused, at_fault=old == culprit)
+                given = write([argument])
+                new = [
+                    name + old.removeprefix(name).replace(given, o, 1) for o in (*others, *plainer)
+                ]
+                plans += [whole.replace(old, each) for each in new]
+                everywhere = everywhere.replace(old, new[0]) if others else everywhere
+            if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
+                rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
+                plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []
+        plans.insert(0, everywhere)
+    return list(dict.fromkeys(plans))
+
+
+def _text(argument: ast.expr) -> str:
+    is_text = isinstance(argument, ast.Constant) and isinstance(argument.value, str)
+    return ast.literal_eval(argument) if is_text else ""
+
+
+def _quoted(text: str) -> str:
+    return write([ast.Constant(text)])
+
+
+def _without(text: str, function: str) -> str:
+    """In "Ravi's manager", the function stands for a word, and the rest is the name."""
+    spoken = re.sub(r"['’]s\b", "", text).split()
+    kept = [word for word in spoken if not topic(f"a {word}") & keywords(function)]
+    return text if kept == spoken else re.sub(r"(?i)^(the )?of ", "", " ".join(kept))
+
+
+def _plainer(argument: ast.expr, function: str, unused: list[str], at_fault: bool) -> Iterator[str]:
+    inner = argument.value if isinstance(argument, ast.Subscript) else argument
+    if isinstance(inner, ast.Call) and at_fault:
+        yield from (write([each]) for each in inner.args[:1])
+    if text := _text(argument):
+        forms = [_without(text, function), *unused]
+        forms += [singular(text)] if at_fault and text.islower() else []
+        yield from (_quoted(form) for form in forms if form and form != text)
+
+
+def _with_a_hop(
+    argument: ast.expr, parameter: str, kit: Kit, hops: Sequence[str], unused: list[str]
+) -> Iterator[str]:
+    for name in hops if (text := _text(argument)) else ():
+        spec = kit.functions.get(name)
+        if spec is None or len(spec.required) != 1 or spec.returns in ("int", "float", "bool"):
+            continue
+        if kinds(spec.properties.get(spec.required[0], {})) <= {"string", "any"}:
+            key = f'["{parameter}"]' if spec.returns == "dict" else ""
+            for bare in filter(None, [_without(text, name), *unused]):
+                yield f"{name}({_quoted(bare)}){key}"

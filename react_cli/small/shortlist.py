@@ -1,0 +1,39 @@
+"""Show a small model few tools: each one that it does not need is a chance to go wrong."""
+
+from collections.abc import Sequence
+
+from react_cli.messages import ToolSpec
+from react_cli.small.words import keywords, topic
+
+_MOST_OWN = 12
+_STEM = 4
+# A tool that works on material, rather than looking something up, needs a cue in the question.
+_MATERIAL = {"text", "code", "path", "url", "fact"}
+
+
+def shortlist(specs: Sequence[ToolSpec], questions: Sequence[str]) -> list[ToolSpec]:
+    """The user's own tools come first and the rest are only added, so that the cache holds."""
+    chosen = {spec.name: spec for question in questions for spec in _for_one(specs, question)}
+    return list(chosen.values())
+
+
+def _for_one(specs: Sequence[ToolSpec], question: str) -> list[ToolSpec]:
+    asked = _stems(" ".join(topic(question)))
+
+    def overlap(spec: ToolSpec) -> int:
+        return 2 * len(asked & _stems(spec.name)) + len(asked & _stems(spec.description))
+
+    own = [spec for spec in specs if not spec.builtin]
+    builtins = [spec for spec in specs if spec.builtin]
+    if len(own) > _MOST_OWN:
+        best = sorted(own, key=overlap, reverse=True)[: _MOST_OWN // 2]
+        own = [spec for spec in own if spec in best]
+    if any(overlap(spec) > 1 for spec in own):
+        return own + [spec for spec in builtins if overlap(spec) > 1]
+    lookups = [spec for spec in builtins if not _MATERIAL & set(spec.required)]
+    by_parameters = {tuple(spec.required): spec for spec in lookups}  # one search is enough
+    return [*own, *by_parameters.values(), *filter(overlap, builtins)]
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in keywords(text)}
