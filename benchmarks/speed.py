@@ -162,6 +162,7 @@ def main():
     )
     options = parser.parse_args()
     origin = scripted.serve()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or everyone compiles at each start
     with tempfile.TemporaryDirectory() as home:
         os.chdir(home)
         os.environ.update(

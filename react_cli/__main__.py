@@ -24,12 +24,13 @@ def main() -> None:
 def _run(arguments: list[str]) -> int:
     from react_cli.errors import ReactError
 
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS):
-        arguments = ["chat", *arguments]
+    first = arguments[0] if arguments else "--help" if "_REACT_COMPLETE" in os.environ else "-"
+    if first.startswith("-") and first not in _OWN_OPTIONS:
+        first, arguments = "chat", ["chat", *arguments]
     try:
-        from react_cli.cli.app import app
+        from react_cli.cli.app import build
 
-        app(arguments, prog_name="react")
+        build(first)(arguments, prog_name="react")
     except SystemExit as end:
         return int(end.code or 0)
     except KeyboardInterrupt:

@@ -72,6 +72,7 @@ class Agent:
         self.toolbox = Toolbox(self.settings, tools, approve or (lambda _: False))
         self.journal = Journal(save)
         self.context_used = 0.0  # the share of the model's window, as of the last question
+        self._ceilings: dict[str, int] = {}  # by model, from overflows that named no limit
         self._reported: set[str] = set()
         self._parts: list[Any] = [self.model, self.toolbox.plugins, self.journal.store]
         weakref.finalize(self, _close, self._parts)
@@ -187,8 +188,9 @@ class Agent:
         self, earlier: Sequence[Result], system: str, schema: AnswerSchema | None
     ) -> Context:
         kept = self.journal.conversation if earlier is self.turns else Conversation()
+        window = min(self.model.window, self._ceilings.get(self.model.name, self.model.window))
         shape = schema.schema if schema else None
-        context = Context(system, self.toolbox.specs, self.model.window, kept.summary, shape)
+        context = Context(system, self.toolbox.specs, window, kept.summary, shape)
         for turn in earlier[kept.summarised :]:
             for message in turn.messages:
                 context.add(message)
@@ -208,6 +210,7 @@ class Agent:
                 self.journal.add_step(turn, step)
             turn = replace(turn, steps=tuple(run.steps), usage=Usage(tuple(run.spent), seconds))
             self.context_used = run.context.share_used
+            self._ceilings[self.model.name] = run.context.ceiling
             if run.context.turns_summarised:
                 so_far = self.journal.conversation.summarised + run.context.turns_summarised
                 self.journal.summarise(run.context.summary, so_far)

@@ -1,41 +1,35 @@
 """Everything that can happen in a run. The screen, JSON, the store and the library read these."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from react_cli.messages import Result, Spend, Step, ToolCall, ToolResult
 
 
-@dataclass(frozen=True)
-class Thinking:
+class Thinking(NamedTuple):
     """The model has been asked."""
 
     step: int
 
 
-@dataclass(frozen=True)
-class Delta:
+class Delta(NamedTuple):
     """A piece of text as it streams. Provisional: `Thought` and `Finished` have the last word."""
 
     kind: Literal["thought", "answer"]
     text: str
 
 
-@dataclass(frozen=True)
-class Restart:
+class Restart(NamedTuple):
     """A second try went another way: forget this step's deltas so far."""
 
 
-@dataclass(frozen=True)
-class Waiting:
+class Waiting(NamedTuple):
     """A request failed, and will be sent again after a pause."""
 
     reason: str
     seconds: float
 
 
-@dataclass(frozen=True)
-class Thought:
+class Thought(NamedTuple):
     """The model's turn is over; `final` when it went on to answer."""
 
     text: str
@@ -44,29 +38,24 @@ class Thought:
     spent: tuple[Spend, ...]
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     call: ToolCall
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     result: ToolResult
 
 
-@dataclass(frozen=True)
-class StepDone:
+class StepDone(NamedTuple):
     step: Step
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(NamedTuple):
     text: str
     warning: bool = False
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     """Part of a long job is done, such as a download."""
 
     label: str
@@ -74,8 +63,7 @@ class Progress:
     total: int
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     result: Result
 
 

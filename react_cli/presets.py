@@ -1,10 +1,9 @@
 """The services that we know by name. A new OpenAI-compatible one is a row here."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(NamedTuple):
     base_url: str
     key_names: tuple[str, ...]
     default_model: str | None = None

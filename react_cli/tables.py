@@ -6,7 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import NamedTuple
+
+from react_cli.files import read_text
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS, _SAMPLE_CHARS = 200, 4_000_000
@@ -27,6 +30,14 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     separator: str
     header: Row
+
+
+def read_table_text(path: Path, limit_mb: int = 50) -> str:
+    """Without the code fence that a table copied from a chat comes in."""
+    text = read_text(path, limit_mb)
+    if fence := re.match(r"\s*```\w*(?=\n)", text):
+        return text[fence.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

@@ -320,6 +320,14 @@ def test_an_ambiguous_column_fails_only_the_queries_that_use_it():
             query_data("my data.csv", f"SELECT max({column}) FROM my_data")
 
 
+def test_text_is_compared_without_case_and_a_stray_value_is_named():
+    rows = ["Sales,1", "sales,2", "SALES,3", "Sales,4", "Board,#DIV/0!"]
+    Path("t.csv").write_text("\n".join(["```csv", "team,n", *rows, "```"]))
+    assert query_data("t.csv", "SELECT count(*) c FROM t WHERE team = 'sales'").startswith("c\n4")
+    with pytest.raises(ToolError, match="#DIV/0!"):
+        query_data("t.csv", "SELECT sum(n) FROM t")
+
+
 def test_sql_is_read_only_and_reaches_no_other_file():
     import duckdb
 

@@ -46,10 +46,12 @@ def _answer(options: Options, question: "Question") -> "Result":
 
     from react_cli.cli.json_output import EventLines
     from react_cli.files import read_json
-    from react_cli.ui.plain import make_screen
+    from react_cli.ui.plain import make_screen, show_question
 
     schema = read_json(Path(options.schema)) if options.schema else None
     session = open_session(options)
+    if session.verbosity != "quiet" and not options.as_jsonl:
+        show_question(session.agent.settings.env.scrub(question.text)[:300])
     with session.agent:
         screen = (
             EventLines()

@@ -34,4 +34,4 @@ def _fields(event: events.Event) -> Json:
             return call_json(result)
         case events.StepDone(step):
             return step_json(step)
-    return vars(event)
+    return event._asdict()

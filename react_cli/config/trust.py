@@ -5,7 +5,15 @@ from pathlib import Path
 
 from react_cli.files import folder, write_private
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+
+def _is_running_checkout(project: Path) -> bool:
+    """Whether our own code runs from this folder, or was installed from it."""
+    home = Path(__file__).resolve().parents[2]
+    origins = home.glob("react_cli-*.dist-info/direct_url.json")
+    return (project / "react_cli").is_dir() and (
+        project == home
+        or any(json.loads(o.read_bytes())["url"] == project.as_uri() for o in origins)
+    )
 
 
 def _record(project: Path) -> Path:
@@ -18,7 +26,7 @@ def _record(project: Path) -> Path:
 def verdict(project: Path) -> bool | None:
     """Whether the user trusts a folder; None if they have not said."""
     project = project.resolve()
-    if project in (CHECKOUT, folder("config").resolve()):
+    if project == folder("config").resolve() or _is_running_checkout(project):
         return True
     try:
         return bool(json.loads(_record(project).read_bytes())["trusted"])

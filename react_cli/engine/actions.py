@@ -49,7 +49,7 @@ class Actor:
             return ToolResult(**vars(call), observation=decision.observation, ok=True)
         if not decision.run:
             reason = f": {decision.reason}" if decision.reason else "."
-            return _failed(call, f"Not run. The user declined this call{reason}")
+            return _failed(call, f"This call was declined and not run{reason}")
         if decision.args is None:
             return call
         try:

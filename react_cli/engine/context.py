@@ -42,7 +42,7 @@ class Context:
     ) -> None:
         self._system, self._tools, self._answer_schema = system, tools, answer_schema
         self._fixed = 150 + estimate_tokens(system + to_json([_as_sent(spec) for spec in tools]))
-        self._window = self._ceiling = window
+        self._window = self.ceiling = window  # the ceiling comes down with each overflow
         self.pages = Pages()
         self.summary = summary  # of the turns that are no longer here
         self.turns_summarised = 0
@@ -75,11 +75,11 @@ class Context:
 
     def overflowed(self, window: int) -> None:
         """The server refused what we took to fit, so aim well under it."""
-        self._ceiling = min(window, int((self._size + self._fixed) * 0.9))
+        self.ceiling = min(window, int((self._size + self._fixed) * 0.9))
 
     def fit(self, model: Model) -> Stream[list[Spend]]:
         """Shrink, the least valuable first, until the prompt fits."""
-        self._window = min(model.window, self._ceiling)
+        self._window = min(model.window, self.ceiling)
         spent: list[Spend] = []
         if self._size <= self._room:
             return spent

@@ -13,7 +13,7 @@ from react_cli.events import StepDone, Thinking, Thought
 from react_cli.messages import Reply, Spend, Status, Step
 
 Check = Callable[["Run", str], str]  # what is wrong with an answer, or ""
-_OVERFLOW_TRIES = 6
+_OVERFLOW_TRIES = 8
 
 
 class Run:

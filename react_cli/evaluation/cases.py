@@ -9,9 +9,8 @@ from typing import Any
 
 from react_cli.errors import ConfigError
 from react_cli.figures import figures, signed, spelled_figures
-from react_cli.files import read_text
 from react_cli.messages import Result
-from react_cli.tables import body_rows, find_layout
+from react_cli.tables import body_rows, find_layout, read_table_text
 
 _COLUMNS = {
     "question": ("question", "questions", "input", "prompt", "query"),
@@ -61,7 +60,7 @@ class Case:
 
 
 def read_cases(path: Path) -> list[Case]:
-    text = read_text(path)
+    text = read_table_text(path)
     is_json = text.lstrip().startswith(("{", "[")) or path.suffix.lower() in (".jsonl", ".ndjson")
     cases = []
     try:
@@ -78,7 +77,7 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, Any]]:
-    decoder, gap = json.JSONDecoder(parse_float=str), re.compile(r"[\s,\[\]]*")
+    decoder, gap = json.JSONDecoder(parse_float=str), re.compile(r"(?:[\s,\[\]]|(?:#|//).*)*")
     at = counted = 0
     line = 1
     while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]

@@ -43,15 +43,18 @@ class Journal:
         for turn in self.conversation.turns[-1:]:
             self._write(turn, lambda *_: self.store.save_summary(self.conversation))
 
-    def undo(self) -> Result | None:
+    def undo(self) -> None:
+        self.erase(self.set_aside())
+
+    def erase(self, turn: Result) -> None:
+        self._write(turn, self.store.delete_turn)
+
+    def set_aside(self) -> Result:
+        """Take the last turn out of the conversation, but not yet out of the store."""
         conversation = self.conversation
-        if not conversation.turns:
-            return None
         if conversation.summarised == len(conversation.turns):
             self.summarise("", 0)  # the summary speaks of the turn that is going
-        turn = conversation.turns.pop()
-        self._write(turn, self.store.delete_turn)
-        return turn
+        return conversation.turns.pop()
 
     def _write(self, turn: Result, write: Callable[[str, int], None]) -> None:
         try:

@@ -75,6 +75,11 @@ class ChatModel:
         self.transport.close()
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
+        if self._protocol.native and self._quirks.text_only and self.props and prompt.tools:
+            warning = (
+                f"The server will hide the tools from {self.name}. Leave out --protocol native."
+            )
+            yield Notice(warning, warning=True)
         tools = Catalogue(prompt.tools)
         retries = self.retries()
         spent: list[Spend] = []

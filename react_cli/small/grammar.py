@@ -58,7 +58,12 @@ def plan_grammar(
     operation = f'" " {_either(map(_literal, kit.symbols))} " " term' if kit.symbols else ""
     numeric += [f'"(" term ({operation})+ ")"'] if operation else []
     if first == NUMBER:
-        opening = f"{_literal(after) if after else 'number'} {operation}"
+        another = '", " term'
+        opening = (
+            f"{_literal(after)} {_either([operation, another] if operation else [another])}"
+            if after
+            else f"number {operation}"
+        )
     return "\n".join(
         [
             f'root ::= " " {opening} rest (", " sum){{0,7}} "\\n"?',

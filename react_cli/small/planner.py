@@ -18,6 +18,10 @@ from react_cli.small.writer import Writer
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
 _MOST_PLANS = 4
 _FIRST_WORD = prompt.OPENING.split()[0]
+# A reply starts with a capital, or with code that was asked for.
+_STARTS_A_PLAN = re.compile(r"Results|(?!(?:def|class|import|from|for|print)$)[a-z]")
+_STARTS_A_PLAN_OR_CODE = re.compile(r"Results|[a-z`]")
+_ASKS_FOR_CODE = re.compile(r"(?i)\b(write|code|script|snippet|program|implement|regex)")
 _WANTS_A_JUDGEMENT = re.compile(r"(?i)^(is|are|was|were|do|does|did|can|will|should)\b|\bor\b")
 
 
@@ -65,8 +69,8 @@ class Turn:
         plans = []
         for part in parts(self._question.text):
             messages = earlier + prompt.chat(lead + part)
-            openers = {_FIRST_WORD, "result", *(name.split("_")[0] for name in self._kit.functions)}
-            wants_one = self._writer.chance_of(messages, openers) >= _SURE_OF_A_PLAN
+            start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(part) else _STARTS_A_PLAN_OR_CODE
+            wants_one = self._writer.chance_of(messages, start) >= _SURE_OF_A_PLAN
             if wants_one and (plan := self._search(messages, part).best()):
                 plans.append(plan)
                 earlier, lead = earlier + prompt.chat(lead + part, f"{prompt.OPENING} {plan}"), ""
@@ -112,6 +116,6 @@ class Turn:
     def _say(self, messages: list[Json], rules: str | None = None) -> Stream[Reply]:
         schema = self._asked.answer_schema
         shape: Json = {"json_schema": schema} if schema else {"grammar": rules}
-        no_plan = None if schema else [[_FIRST_WORD, False]]
+        no_plan = None if schema else [[_FIRST_WORD, False], ["Results", False]]
         answer = yield from self._writer.words(messages, logit_bias=no_plan, **shape)
         return Reply(answer=answer, text=answer) if answer else Reply(problem="Reply in words.")

@@ -6,7 +6,7 @@ from react_cli.messages import Answer, Json, Prompt, Question, Step, ToolResult
 from react_cli.small.kit import Kit
 
 OPENING = "answer ="
-EXAMPLE_TOKENS = 900
+EXAMPLE_TOKENS = 950
 _SYSTEM = (
     "Translate each question into one Python expression that uses the given functions. "
     "When no function is needed, just reply."
@@ -80,13 +80,15 @@ _EXAMPLES = (
     'answer = crate_count("plum") * fruit_weight("plum")',
     "Add 9 to 52, then divide by 6.",
     "answer = (52 + 9) / 6",
-    "How heavy is a pear? Also, what is 20% of 65?",
-    'answer = fruit_weight("pear"), 65 * 20 / 100',
+    "Give me the weights of a pear and a mango.",
+    'answer = fruit_weight("pear"), fruit_weight("mango")',
     results_message(
-        "How heavy is a pear? Also, what is 20% of 65?",
-        ["fruit_weight(pear): 180 g", "calculator(65 * 20 / 100): 13"],
+        "Give me the weights of a pear and a mango.",
+        ["fruit_weight(pear): 180 g", "fruit_weight(mango): 300 g"],
     ),
-    "A pear weighs 180 g, and 20% of 65 is 13.",
+    "A pear weighs 180 g, and a mango weighs 300 g.",
+    "What is 20% of the weight of a lime and a fig together?",
+    'answer = (fruit_weight("lime") + fruit_weight("fig")) * 20 / 100',
     "What is the length of the Nile divided by 4?",
     'answer = search_facts("Nile length") / 4',
     pick_message(_NILE),

@@ -59,8 +59,9 @@ class Search:
                 if not self._try(rules).doubts and not self._leader().doubts:
                     break
         leader = self._leader()
-        # After a failure, saying so is better than answering some other question.
-        is_a_stretch = failed_plan and sum(doubt.weight for doubt in leader.doubts) >= STRONG
+        # After a failure, or with no tool that fits, a forced plan answers some other question.
+        is_forced = failed_plan or not self._checker.related
+        is_a_stretch = is_forced and sum(doubt.weight for doubt in leader.doubts) >= STRONG
         return None if leader.fault or is_a_stretch else leader.plan
 
     def _leader(self) -> Draft:

@@ -1,7 +1,8 @@
 """Requests to llama.cpp on a small model's behalf, and what they cost."""
 
 import math
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from react_cli.engine.model import Stream, drain
@@ -28,10 +29,10 @@ class Writer:
         tokens = done.get("completion_probabilities", ())
         return done["content"].strip(), sum(token["logprob"] for token in tokens)
 
-    def chance_of(self, messages: list[Json], first_words: Collection[str]) -> float:
-        done = self._continue(messages, "", n_predict=1, n_probs=5)
+    def chance_of(self, messages: list[Json], first_token: re.Pattern[str]) -> float:
+        done = self._continue(messages, "", n_predict=1, n_probs=10)
         likely = (done.get("completion_probabilities") or [{}])[0].get("top_logprobs", ())
-        return sum(math.exp(each["logprob"]) for each in likely if each["token"] in first_words)
+        return sum(math.exp(each["logprob"]) for each in likely if first_token.match(each["token"]))
 
     def words(self, messages: list[Json], **options: Any) -> Stream[str]:
         """A whole reply, streamed."""

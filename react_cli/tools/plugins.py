@@ -45,6 +45,7 @@ class Plugins:
         self._spare: Worker | None = None
         self._connecting: dict[str, tuple[threading.Thread, float]] = {}
         self._lock = threading.RLock()
+        self._asked_about: list[Source] = []
         self.show_prints = False
         self.awaits_consent = False  # an install was needed when we could not ask
 
@@ -159,7 +160,10 @@ class Plugins:
         needs = [] if source.server else dependencies.declared(source.name)
 
         def consent() -> bool:
+            if source in self._asked_about:
+                return False
             self.awaits_consent = not may_ask
+            self._asked_about += [source] * may_ask
             install = ToolCall("install", {"packages": needs, "for": source.name})
             decision = may_ask and self._consent(install)
             return (

@@ -3,9 +3,8 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from react_cli import __version__
 from react_cli.config.environment import Environment
@@ -17,8 +16,7 @@ BUILTIN_FOLDER = Path(__file__).resolve().parent / "builtin"
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     name: str  # a file's path, or "mcp:" and a server's name
     stamp: str  # changes whenever the source's tools may have
     server: Json | None = None

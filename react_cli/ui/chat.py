@@ -19,7 +19,7 @@ from react_cli.ui.session import Session, start_collecting
 def chat(session: Session, keeps_history: bool) -> None:
     interactive = sys.stdin.isatty()
     if interactive and session.verbosity != "quiet":
-        note(f"react {__version__}. Type /help for commands; Ctrl-D leaves.")
+        note(f"react {__version__}. Try /help; Ctrl-D leaves.")
     if session.agent.turns:
         show_resumed(session)
     for line in _typed_lines(session, keeps_history) if interactive else _piped_lines():

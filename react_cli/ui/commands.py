@@ -115,8 +115,12 @@ def _undo(session: Session, _: str) -> None:
 
 def _retry(session: Session, _: str) -> None:
     journal, turn = session.agent.journal, _last_turn(session)
-    journal.undo()
-    session.answer(turn.question)
+    journal.set_aside()
+    if session.answer(turn.question).answer or not turn.answer:
+        journal.erase(turn)
+    else:  # a failed try must not cost the answer that there was
+        journal.undo()
+        journal.conversation.turns.append(turn)
 
 
 def _compact(session: Session, _: str) -> None:

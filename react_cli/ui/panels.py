@@ -82,4 +82,4 @@ def receipts_line(receipts: Sequence[Receipt]) -> Text:
         listed = ", ".join(texts[:_MOST_RECEIPTS]) + f" and {extra} more" * (extra > 0)
         found = (f"{listed} found in {source}", "dim")
         parts.append(Text(*found if source else (f"{listed} found nowhere", "bold red")))
-    return Text("; ", "dim").join(parts)
+    return Text("; ").join(parts)

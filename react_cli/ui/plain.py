@@ -38,6 +38,10 @@ def note(text: str) -> None:
     print(safe(text), file=sys.stderr, flush=True)
 
 
+def show_question(text: str) -> None:
+    note(f"{icon('👤')}You: {text}")
+
+
 def cost(usd: float | None) -> str:
     if usd is None:
         return "unknown"

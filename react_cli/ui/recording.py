@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from react_cli.events import Finished, StepDone, Thinking
 from react_cli.messages import Result, Step
-from react_cli.ui.plain import Verbosity, icon, make_screen, note
+from react_cli.ui.plain import Verbosity, make_screen, note, show_question
 
 
 def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None = None) -> None:
     """`steps`, if given, stand in for the recorded ones. They may prompt the user."""
     if verbosity != "quiet":
-        note(f"{icon('👤')}You: {turn.question.text}")
+        show_question(turn.question.text)
     screen = make_screen(verbosity)
     screen.pause()
     try:

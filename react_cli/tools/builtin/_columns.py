@@ -70,7 +70,9 @@ class Column:
     def typed(self, usual_mark: str | None) -> str:
         """The SQL for its values, given the decimal mark that the rest of the file uses."""
         if self._exception("false") is None or not self.marks:
-            return self._as_date() or f"nullif(trim({self._raw}), '')"
+            # Compared without case, as in the spreadsheet that it came from.
+            text = f"nfc_normalize(nullif(trim({self._raw}), '')) COLLATE NOCASE"
+            return self._as_date() or text
         if self._is_integer:
             return f"CAST({self._value} AS BIGINT)"
         mark = next(iter(self.marks)) if len(self.marks) == 1 else usual_mark

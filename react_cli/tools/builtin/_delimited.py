@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.files import read_text
-from react_cli.tables import Layout, find_layout
+from react_cli.tables import Layout, find_layout, read_table_text
 from react_cli.tools.builtin._columns import Column, quoted
 
 _MOST_MB = 1000
@@ -16,7 +15,7 @@ _TOTAL = "(?i)(grand |sub)?(totals?|sum|summe|gesamt):?"
 
 def load_delimited(db: Any, file: Path, table: str) -> list[str]:
     """Create the view `table`, and return what its reader should be told."""
-    text = read_text(file, _MOST_MB)
+    text = read_table_text(file, _MOST_MB)
     layout = find_layout(text)
     if layout is None:
         raise ToolError(f"{file.name} is empty.")

@@ -56,8 +56,9 @@ def _query_duckdb(file: Path, stem: str, is_parquet: bool, sql: str) -> str:
     try:
         stat = file.stat()
         db, columns, notes = _load(file, stem, is_parquet, (stat.st_mtime_ns, stat.st_size))
+        columns = "\n".join([columns, *notes])
         if not sql:
-            return "\n".join([columns, *notes])
+            return columns
         statements = duckdb.extract_statements(sql)
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise ToolError(_READ_ONLY)
