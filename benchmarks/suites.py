@@ -50,19 +50,15 @@ def own(sets):
 
 
 def gsm8k(data):
-    def is_right(answer, _, wanted):
-        return [figure.value for figure in figures(answer)][-1:] == [wanted]
-
-    return [
-        Task(
+    def task(row):
+        wanted = float(row["answer"].split("####")[1].replace(",", ""))
+        return Task(
             row["question"],
-            lambda a, c, n=float(row["answer"].split("####")[1].replace(",", "")): is_right(
-                a, c, n
-            ),
+            lambda answer, _: [figure.value for figure in figures(answer)][-1:] == [wanted],
             [BUILTIN_FOLDER / "calculator.py"],
         )
-        for row in _lines(data / "gsm8k.jsonl")
-    ]
+
+    return [task(row) for row in _lines(data / "gsm8k.jsonl")]
 
 
 def _plain(text):

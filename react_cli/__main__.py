@@ -13,6 +13,9 @@ def main() -> None:
         # A program gets the exact text; a terminal gets what it can show.
         encoding = None if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
+    # CPython maps and unmaps a block of its frame stack each time a call crosses a block's edge,
+    # which deep imports do thousands of times. One huge frame gets us a block with room to spare.
+    _run.__code__ = _run.__code__.replace(co_stacksize=70_000)
     code = _run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -17,12 +17,12 @@ def hub(web, monkeypatch):
     return web
 
 
-def serve(hub, size=len(WEIGHTS)):
+def serve(hub, size=None):
     def file(request):
         facts = {
             "ETag": hashlib.sha256(WEIGHTS).hexdigest(),
             "X-Repo-Commit": "0" * 40,
-            "X-Linked-Size": size,
+            "X-Linked-Size": size or len(WEIGHTS),
         }
         start = int(re.sub(r"\D", "", request.headers.get("range", "0")))
         return Http(206 if start else 200, WEIGHTS[start:], facts)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
 from conftest import add
@@ -234,10 +235,7 @@ def test_two_hundred_steps_keep_the_question_and_mostly_the_prefix(model, agent,
     assert (result.status, len(result.steps)) == ("answered", 200)
     sent = [body["messages"] for body in model.bodies]
     assert all("Read every page, Zed." in messages[1]["content"] for messages in sent)
-    assert (
-        sum(after[: len(before)] == before for before, after in zip(sent, sent[1:], strict=False))
-        > 140
-    )
+    assert sum(after[: len(before)] == before for before, after in pairwise(sent)) > 140
 
 
 def test_a_hundred_turns_are_summarised(model, agent):

@@ -11,7 +11,7 @@ from react_cli.small.plan import parse
 from react_cli.small.words import keywords, proper_names, topic, words
 
 # Numbers that a question can imply without stating them.
-_IMPLIED = {
+_IMPLIED: dict[str, set[float]] = {
     r"half|halve|double|twice|round.trip|average|mean|squar|both|pair|and back": {2, 0.5},
     r"third|triple|thrice|cube|average|mean": {3},
     r"quarter|average|mean": {4, 0.25},
@@ -51,7 +51,7 @@ class Checker:
         parts = parse(plan)
         calls = list(self._kit.calls(parts))
         nodes = [node for part in parts for node in ast.walk(part)]
-        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        constants: list[object] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         found = [
             *self._about_names(calls, plan),
             *self._about_keys(nodes, plan),

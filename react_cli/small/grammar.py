@@ -8,6 +8,7 @@ from react_cli.small.kit import NUMBER, Kit, is_free_text
 from react_cli.tools.arguments import alternatives
 
 MATH_FUNCTIONS = ("sqrt", "round", "abs", "log", "sin", "cos", "tan", "factorial", "max", "min")
+_ANOTHER = '", " term'
 _COMMON = r"""
 number ::= "-"? [0-9]{1,18} ("." [0-9]{1,12})?
 quoted ::= "\"" ([^"\\\n] | "\\" ["\\n])+ "\""
@@ -42,8 +43,8 @@ def plan_grammar(
 ) -> str:
     """One or more expressions. With `names`, no other text may be given as a name.
 
-    `first` is the function, or NUMBER, that the plan must start with. With NUMBER, `after` is a
-    plan to go on from instead.
+    `first` is the function, or NUMBER, that the plan must start with. `after` is a plan to go on
+    from instead.
     """
     phrases = [_literal(_literal(name)) for name in names]
     rules, numeric, textual, opening = [], ["number"], ["name"], "term"
@@ -57,13 +58,10 @@ def plan_grammar(
         numeric.append(f'{_either(map(_literal, MATH_FUNCTIONS))} "(" sum (", " sum)? ")"')
     operation = f'" " {_either(map(_literal, kit.symbols))} " " term' if kit.symbols else ""
     numeric += [f'"(" term ({operation})+ ")"'] if operation else []
-    if first == NUMBER:
-        another = '", " term'
-        opening = (
-            f"{_literal(after)} {_either([operation, another] if operation else [another])}"
-            if after
-            else f"number {operation}"
-        )
+    if after:
+        opening = f"{_literal(after)} {_either(filter(None, [operation, _ANOTHER]))}"
+    elif first == NUMBER:
+        opening = f"number {operation}"
     return "\n".join(
         [
             f'root ::= " " {opening} rest (", " sum){{0,7}} "\\n"?',

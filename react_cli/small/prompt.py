@@ -110,7 +110,8 @@ def latest_question(prompt: Prompt) -> tuple[int, Question]:
 
 def said_so_far(prompt: Prompt) -> Iterator[str]:
     """The real conversation's alternating turns, up to and including the latest question."""
-    question, steps = "", []
+    question = ""
+    steps: list[Step] = []
     for message in prompt.messages[: latest_question(prompt)[0] + 1]:
         if isinstance(message, Question):
             question, steps = message.text, []

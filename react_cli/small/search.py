@@ -97,7 +97,7 @@ class Search:
         if any(doubt.about_a_name for doubt in draft.doubts):
             candidates.append(grammar.plan_grammar(kit, names))
         if NUMBER in wanted and not draft.fault:
-            candidates.append(grammar.plan_grammar(kit, names, NUMBER, after=draft.plan))
+            candidates.append(grammar.plan_grammar(kit, names, after=draft.plan))
         openings = [*wanted, *(self._checker.likely_openings() if draft.fault else ())]
         candidates += [grammar.plan_grammar(kit, names, first) for first in openings]
         return (rules for rules in dict.fromkeys(candidates) if rules not in self._grammars_used)

@@ -121,7 +121,7 @@ def _checked(value: Any) -> _Number:
 
 def _power(base: _Number, exponent: _Number) -> Any:
     if isinstance(base, Fraction) and abs(base) not in (0, 1):
-        digits = abs(exponent) * math.log10(max(abs(base.numerator), base.denominator))
+        digits = math.fabs(exponent) * math.log10(max(abs(base.numerator), base.denominator))
         if digits > _MAX_DIGITS:  # too long to be exact: a float holds it or overflows at once
             return float(base) ** float(exponent)
     return base**exponent
