@@ -19,7 +19,8 @@ from react_cli.messages import Question, Result, Step, ToolResult, ToolSpec
 from react_cli.tools.schema import legal_name
 from react_cli.tools.sources import BUILTIN_FOLDER
 
-TUNING, HELD_OUT = ("atlas", "shop", "office"), ("library", "space", "travel")
+TUNING = "atlas", "shop", "office", "library", "space", "travel"
+HELD_OUT = "farm", "cinema", "bank", "school", "kitchen", "garage"
 
 
 @dataclass
@@ -38,7 +39,9 @@ def own(sets):
     tasks = []
     for name in sets:
         file = rivals.HERE / "tasks" / name / "tools.py"
-        calculator = [] if name in ("shop", "space") else [BUILTIN_FOLDER / "calculator.py"]
+        calculator = (
+            [] if name in ("shop", "space", "kitchen") else [BUILTIN_FOLDER / "calculator.py"]
+        )
         for case in read_cases(file.with_name("tasks.jsonl")):
 
             def is_right(answer, calls, case=case):

@@ -22,6 +22,11 @@ _IMPLIED: dict[str, set[float]] = {
     r"kilo|km|kg|gram|met[er]|thousand|million|ton": {1e2, 1e3, 1e6},
     r"fahrenheit|celsius": {9, 5, 32, 1.8},
 }
+# Words that call for one of these operators.
+_OPERATIONS = {
+    r"how many times \w+(?:er|\b as)|\bratio\b|divided by": "/",
+    r"\b(?:double|twice|triple|round.trip)\b|multiplied by": "*+",
+}
 STRONG, FAIR, SLIGHT = 12.0, 6.0, 3.0
 _Calls = list[tuple[str, ast.Call]]
 
@@ -56,6 +61,7 @@ class Checker:
             *self._about_names(calls, plan),
             *self._about_keys(nodes, plan),
             *self._about_numbers(plan, constants),
+            *self._about_operators(plan, [name for name, _ in calls]),
             *self._about_functions([name for name, _ in calls], constants),
         ]
         return sorted(found, key=lambda doubt: -doubt.weight)
@@ -106,6 +112,19 @@ class Checker:
             if is_number and round(float(str(value)), 9) not in self._allowed:
                 yield Doubt(FAIR)
 
+    def _about_operators(self, plan: str, used: list[str]) -> Iterator[Doubt]:
+        done_by_tools = {word for name in used for word in vocabulary(self._kit.functions[name])}
+        for cue, operators in _OPERATIONS.items():
+            said = re.search(cue, self.question, re.IGNORECASE)
+            is_ours = (
+                said and operators[0] in self._kit.symbols and not keywords(said[0]) & done_by_tools
+            )
+            if is_ours and not any(f" {operator} " in plan for operator in operators):
+                yield Doubt(STRONG, NUMBER)
+        taken = re.search(r"(?i)(?:subtract|take|deduct) ([\d.]+) (?:away )?from", self.question)
+        if taken and f"- {taken[1]}" not in plan and "-" in self._kit.symbols:
+            yield Doubt(STRONG)
+
     def _about_functions(self, used: list[str], constants: list[object]) -> Iterator[Doubt]:
         """A word of the question that belongs to an unused function suggests a missing hop."""
         functions = self._kit.functions
@@ -123,7 +142,7 @@ class Checker:
         for name in self._ranked:
             if name not in used and (shared := unexplained & vocabulary(functions[name])):
                 names_a_field = functions[name].returns == "dict" or shared & self._own_words(name)
-                yield Doubt(FAIR * 1.5 if names_a_field else SLIGHT, name)
+                yield Doubt(FAIR * 1.5 if names_a_field else SLIGHT * len(shared), name)
                 unexplained -= shared
 
     def _own_words(self, name: str) -> set[str]:

@@ -36,8 +36,28 @@ def near(
             if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
                 rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
                 plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []
-        plans.insert(0, everywhere)
+        plans = [everywhere, *plans]
     return list(dict.fromkeys(plans))
+
+
+def around(plan: str, kit: Kit, hops: Sequence[str]) -> Iterator[str]:
+    """With a hop after a call rather than before it, or with the arithmetic turned about."""
+    try:
+        whole = write(parse(plan))
+    except Faulty:
+        return
+    for node in (node for part in parse(whole) for node in ast.walk(part)):
+        if isinstance(node, ast.BinOp):
+            for other in (
+                ast.BinOp(node.right, node.op, node.left),
+                ast.BinOp(node.left, ast.Div(), node.right),
+            ):
+                yield whole.replace(write([node]), write([other]))
+        elif (
+            isinstance(node, ast.Call | ast.Subscript) and f"{(old := write([node]))}[" not in whole
+        ):
+            unary = (n for n in hops if n in kit.functions and len(kit.functions[n].required) == 1)
+            yield from (whole.replace(old, f"{name}({old})") for name in unary)
 
 
 def _text(argument: ast.expr) -> str:

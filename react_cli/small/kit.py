@@ -17,6 +17,10 @@ _OPERATOR_WORDS = {
     "/": {"divide", "div", "quotient", "division"},
 }
 _RARE = {"**": r"\*\*|\^|power|squar|cub|root|expon|compound|²", "%": r"mod|remainder|\d % \d"}
+_GAP = re.compile(
+    r"(?i)how (old|long|many years)|\bage\b|difference|\bgap\b|\bapart\b"
+    r"|how (much|many) (less|fewer|cheaper|smaller|shorter|lighter|lower|slower|younger|older)"
+)
 _OPERAND_WORDS = {"number", "two", "value", "integer", "int", "float", "num", "math"}
 _TAKES_ARITHMETIC = re.compile(r"arithmetic|math|calculat", re.IGNORECASE)
 _FREE_TEXT = re.compile(r"query|^q$|search|code|sql|text|body|content|message|fact|note|question")
@@ -41,6 +45,7 @@ class Kit:
         self._rare_symbols = [
             s for s, cue in _RARE.items() if re.search(cue, questions[-1].lower())
         ]
+        self.wants_a_gap = bool(_GAP.search(questions[-1]))  # which is never negative
         self.calculator: ToolSpec | None = None  # takes a whole expression
         self.operators: dict[str, ToolSpec] = {}  # each takes two numbers
         functions = []

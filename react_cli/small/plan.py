@@ -114,6 +114,9 @@ class Walk:
             return self._call(spec, dict(zip(dict(given), values, strict=False)), node)
         if isinstance(node, ast.Subscript):
             return self._field(self._evaluate(node.value), str(ast.literal_eval(node.slice)), node)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub) and self._kit.wants_a_gap:
+            left, right = self._each(self._number, [node.left, node.right])
+            node = node if left >= right else ast.BinOp(node.right, node.op, node.left)
         if isinstance(node, ast.BinOp | ast.Call):
             return self._arithmetic(node)
         if isinstance(node, ast.List):

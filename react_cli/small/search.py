@@ -4,7 +4,7 @@ Then we try a few others, aimed at the doubts, and weigh how likely the model fi
 what the checks hold against it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from react_cli.messages import Json, ToolResult
@@ -87,13 +87,11 @@ class Search:
         """Grammars, each of which leads to a different plan; the most promising first."""
         kit, wanted = self._kit, [doubt.wants for doubt in draft.doubts if doubt.wants]
         hops = list(dict.fromkeys([*wanted, *(self._checker.related if draft.fault else ())]))
-        nearby = edits.near(draft.plan, kit, self._checker.question, hops, draft.fault)
-        edited = [self._judge(plan, 0) for plan in nearby]
-        edited = [d for d in edited if d.score > draft.score - draft.likelihood]
         names = possible_names(self._checker.question)
-        top = max((each.score for each in edited), default=0)
-        cleanest = [f" {each.plan}" for each in edited if each.score == top]
-        candidates = [grammar.one_of(cleanest)] if cleanest else []
+        nearby = edits.near(draft.plan, kit, self._checker.question, hops, draft.fault)
+        candidates = self._cleanest(nearby, draft) + self._cleanest(
+            edits.around(draft.plan, kit, hops), draft
+        )
         if any(doubt.about_a_name for doubt in draft.doubts):
             candidates.append(grammar.plan_grammar(kit, names))
         if NUMBER in wanted and not draft.fault:
@@ -101,3 +99,10 @@ class Search:
         openings = [*wanted, *(self._checker.likely_openings() if draft.fault else ())]
         candidates += [grammar.plan_grammar(kit, names, first) for first in openings]
         return (rules for rules in dict.fromkeys(candidates) if rules not in self._grammars_used)
+
+    def _cleanest(self, plans: Iterable[str], rival: Draft) -> list[str]:
+        """A grammar of the plans with the fewest doubts, if that is fewer than the rival has."""
+        drafts = [self._judge(plan, rival.likelihood) for plan in plans]
+        top = max((draft.score for draft in drafts), default=rival.score)
+        best = [f" {draft.plan}" for draft in drafts if draft.score == top]
+        return [grammar.one_of(best)] if top > rival.score else []
