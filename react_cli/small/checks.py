@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from react_cli.figures import Figure, figures, spelled_figures
+from react_cli.messages import Json
 from react_cli.small.kit import NUMBER, Kit, is_free_text, takes_digits, vocabulary
 from react_cli.small.plan import parse
 from react_cli.small.words import keywords, proper_names, topic, words
@@ -38,8 +39,12 @@ class Doubt(NamedTuple):
 
 
 class Checker:
-    def __init__(self, kit: Kit, question: str, known: str) -> None:
-        """`known` is whatever else a plan may draw names and numbers from."""
+    def __init__(self, kit: Kit, question: str, known: str, refused: Sequence[Json] = ()) -> None:
+        """`known` is whatever else a plan may draw names and numbers from.
+
+        `refused` holds the arguments of calls that have failed.
+        """
+        self._refused = [pair for args in refused for pair in args.items() if pair[0] != "name"]
         self._kit, self.question = kit, question
         self._asked = topic(question)
         self._heard = set(words(f"{question} {known}"))
@@ -78,6 +83,8 @@ class Checker:
                 text = node.value if isinstance(node, ast.Constant) else None
                 if not isinstance(text, str) or is_free_text(parameter):
                     continue
+                if (parameter, text) in self._refused:  # no city for one tool is none for the next
+                    yield Doubt(FAIR)
                 is_code = re.fullmatch(r"[A-Z]{2,5}|[a-z]{2}|\S*\d\S*", text)  # USD for dollars
                 offered = set(words(str(self._kit.functions[name].properties.get(parameter))))
                 if not is_code and not set(words(text)) <= self._heard | offered:
@@ -130,6 +137,7 @@ class Checker:
         functions = self._kit.functions
         left = self._asked - keywords(" ".join([*used, *map(str, constants)]))
         unexplained = left - {word for name in used for word in vocabulary(functions[name])}
+        unexplained -= keywords(" ".join(p for name in used for p in functions[name].properties))
         for name in self._ranked:
             own = self._own_words(name)
             if name in used:
@@ -137,7 +145,7 @@ class Checker:
                 if used.count(name) == 1 and any(re.search(t, self.question, re.I) for t in twice):
                     yield Doubt(STRONG, name)
             elif own and own <= left:
-                yield Doubt(STRONG, name)
+                yield Doubt(STRONG if own & unexplained else SLIGHT / 2, name)
                 unexplained -= own
         for name in self._ranked:
             if name not in used and (shared := unexplained & vocabulary(functions[name])):

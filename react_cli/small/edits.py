@@ -33,6 +33,8 @@ def near(
                 ]
                 plans += [whole.replace(old, each) for each in new]
                 everywhere = everywhere.replace(old, new[0]) if others else everywhere
+            if old == culprit and len(call.args) == 2:
+                plans.append(whole.replace(old, f"{name}({write(call.args[::-1])})"))
             if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
                 rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
                 plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []

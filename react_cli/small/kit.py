@@ -18,7 +18,7 @@ _OPERATOR_WORDS = {
 }
 _RARE = {"**": r"\*\*|\^|power|squar|cub|root|expon|compound|²", "%": r"mod|remainder|\d % \d"}
 _GAP = re.compile(
-    r"(?i)how (old|long|many years)|\bage\b|difference|\bgap\b|\bapart\b"
+    r"(?i)how (old|long|many years)|\bage\b|difference|\bgap\b|\bapart\b|short of"
     r"|how (much|many) (less|fewer|cheaper|smaller|shorter|lighter|lower|slower|younger|older)"
 )
 _OPERAND_WORDS = {"number", "two", "value", "integer", "int", "float", "num", "math"}

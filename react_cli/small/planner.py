@@ -54,7 +54,7 @@ class Turn:
             except Faulty:
                 if self._plan_again():
                     continue
-                return (yield from self._conclude(self._results, []))
+                return Reply(answer=self._admission())
             if walk.next_calls and not self._asked.last_turn:
                 is_new = len(self._plans) > followed
                 return Reply(f"Plan: {self._plans[-1]}" if is_new else "", walk.next_calls)
@@ -90,7 +90,9 @@ class Turn:
     def _search(self, messages: list[Json], question: str) -> Search:
         known = [self._asked.system, *prompt.said_so_far(self._asked)]
         known += [result.observation for result in self._results if not failed(result)]
-        checker = Checker(self._kit, question, " ".join(known))
+        checker = Checker(
+            self._kit, question, " ".join(known), [r.args for r in self._results if failed(r)]
+        )
         return Search(self._writer, messages, self._kit, checker, self._results)
 
     def _after_plan(self, response: str) -> list[Json]:
@@ -103,6 +105,12 @@ class Turn:
             picked, _ = self._writer.line(messages, prompt.pick_opening(result), choices)
             self._picks[key] = picked if picked in options else options[0]
         return self._picks[key]
+
+    def _admission(self) -> str:
+        """Asked to answer from failures, a small model makes something up."""
+        shown = [result for result in self._results if failed(result)][:1] or self._results[-1:]
+        reasons = (f" {result} gave: {result.observation[:300]}" for result in shown)
+        return "I could not work that out." + "".join(reasons)
 
     def _conclude(self, results: list[ToolResult], values: list[Value]) -> Stream[Reply]:
         question = self._question.text
