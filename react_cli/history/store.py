@@ -151,7 +151,7 @@ class Store:
     def _open(self) -> sqlite3.Connection:
         make_private(self.path)
         db = sqlite3.connect(
-            self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             if (version := _version(db)) > len(MIGRATIONS):
