@@ -23,6 +23,7 @@ from react_cli.history.journal import Journal
 from react_cli.history.records import Conversation
 from react_cli.messages import Question, Result, Usage
 from react_cli.models import ServedModel
+from react_cli.presets import PRESETS
 from react_cli.tools.toolbox import Toolbox, in_background
 
 
@@ -164,8 +165,6 @@ class Agent:
 
     def use_model(self, name: str) -> None:
         """Change model in mid-conversation. A provider's name leaves `base_url` behind."""
-        from react_cli.presets import PRESETS
-
         names_provider = name.partition(":")[0] in (*PRESETS, "local")
         base_url = None if names_provider else self.settings.base_url
         settings = replace(self.settings, model=name, base_url=base_url)

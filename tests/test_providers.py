@@ -8,6 +8,7 @@ from conftest import react
 from servers import Http, ModelServer, Sse, call, delta, error, say
 
 from react_cli import ReactError, events
+from react_cli.messages import Question
 from react_cli.protocols.wire import WireCall
 from react_cli.providers.assembler import Assembler
 
@@ -164,8 +165,6 @@ def test_a_silent_4k_cut_is_noticed_and_the_prompt_made_to_fit(model, agent):
             "cut" if size > 4096 else "whole",
             usage={"prompt_tokens": min(size, 4096), "completion_tokens": 1},
         )
-
-    from react_cli.messages import Question
 
     model.rule = rule
     assert agent().run(Question("Sum up.", attached="text " * 20_000)).answer == "whole"
@@ -355,6 +354,21 @@ def test_fields_that_a_server_demands_are_filled_in(model, agent, needed, refusa
     )
     model.play(call("add", a=1, b=2), "3")
     assert agent().run("1+2").answer == "3"
+
+
+def test_an_earlier_image_does_not_end_the_conversation(model, agent):
+    blind = error(400, "image input is not supported")
+    model.rule = lambda body: blind if "image_url" in json.dumps(body) else "fine"
+    talk = agent()
+    with pytest.raises(ReactError, match="image input"):
+        talk.run(Question("What is this?", images=("data:image/png;base64,AA",)))
+    assert talk.run("Never mind.").answer == "fine"
+
+
+def test_a_reply_of_the_wrong_shape_is_a_plain_error(model, agent):
+    model.play(Sse([{"choices": ["text"]}]))
+    with pytest.raises(ReactError, match="not a chat API"):
+        agent().run("go")
 
 
 def test_mistrals_parts_and_a_server_that_does_not_stream(model, agent):

@@ -1,6 +1,7 @@
 """Variables from the environment, ./.env and the user's config, each with its origin."""
 
 import io
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -8,19 +9,14 @@ from functools import cached_property
 from pathlib import Path
 
 from react_cli.config import trust
-from react_cli.files import folder, make_private, read_text, well_formed
+from react_cli.files import folder, make_private, read_bytes, well_formed
 from react_cli.presets import MODEL_KEY_NAMES, PRESETS
 
 PROJECT_FILE = "./.env"
 SEARCH_KEY_NAMES = frozenset({"TAVILY_API_KEY", "BRAVE_API_KEY"})
 _KEY_NAMES = MODEL_KEY_NAMES | SEARCH_KEY_NAMES
 # All that a stranger's .env may set: nothing here can run code or redirect a request.
-_HARMLESS = {name for name in _KEY_NAMES if not name.endswith("_HEADERS")} | {
-    "REACT_MODEL",
-    "REACT_PROTOCOL",
-    "REACT_MAX_STEPS",
-    "REACT_TEMPERATURE",
-}
+_HARMLESS = re.compile(r"\w+_(?:KEY|TOKEN)|REACT_(?:MODEL|PROTOCOL|MAX_STEPS|TEMPERATURE)")
 _URL_NAMES = {preset.url_name for preset in PRESETS.values()} | {"SEARXNG_URL"}
 _SHORTEST_KEY = 8  # below this it is a placeholder, such as "ollama", and a common word too
 
@@ -42,7 +38,10 @@ def _read(path: Path, expand: bool) -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
-    values = dotenv_values(stream=io.StringIO(read_text(path, limit_mb=1)), interpolate=expand)
+    # Any form of Unicode will do here, and loading chardet would slow every start.
+    data = read_bytes(path, limit_mb=1)
+    text = data.decode(json.detect_encoding(data), errors="replace").replace("\0", "")
+    values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=expand)
     return {name: value for name, value in values.items() if value}
 
 
@@ -57,7 +56,7 @@ class Environment:
         trusted = trust.verdict(Path.cwd())
         # Expanding ${NAME} would let a stranger copy one service's key into another's.
         project = _read(Path(".env"), expand=bool(trusted))
-        allowed = {n: v for n, v in project.items() if trusted or n in _HARMLESS}
+        allowed = {n: v for n, v in project.items() if trusted or _HARMLESS.fullmatch(n)}
         withheld = tuple(
             name
             for name in project

@@ -21,6 +21,12 @@ class Assembler:
 
     def add(self, chunk: Any) -> tuple[str, str]:
         """Take a chunk in, and return the reasoning and the text that are new in it."""
+        try:
+            return self._add(chunk)
+        except (AttributeError, TypeError, LookupError) as error:
+            raise Failure(f"it sent {to_json(chunk)[:100]}", status=200) from error
+
+    def _add(self, chunk: Any) -> tuple[str, str]:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
             raise Failure(chunk)
         completion, groq = self._completion, chunk.get("x_groq") or {}

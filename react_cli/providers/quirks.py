@@ -54,6 +54,17 @@ def forget_everything() -> None:
     write_cache(_FILE, {})
 
 
+def without_old_images(messages: list[Json]) -> list[Json]:
+    """So that a picture in an earlier turn does not end the conversation for a blind model."""
+    latest = max(at for at, message in enumerate(messages) if message["role"] == "user")
+    return [
+        m | {"content": m["content"][0]["text"]}
+        if at < latest and isinstance(m["content"], list)
+        else m
+        for at, m in enumerate(messages)
+    ]
+
+
 def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
     """The quirks under which the request might pass. Unchanged if the error teaches nothing."""
     words = f"{failure.param} {failure.words}"
@@ -89,6 +100,9 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
     for cap, other in (_CAPS, _CAPS[::-1]):
         if cap in sent and cap in words:
             return refuse("cap") if quirks.cap_name else replace(quirks, cap_name=other)
+    has_old_images = without_old_images(sent["messages"]) != sent["messages"]
+    if has_old_images and re.search("image|vision|multimodal|must be a string", words):
+        return refuse("old_images")
     words = words.replace("not support thinking", "reasoning_effort")
     for name in _OPTIONAL:
         was_sent = name in sent or any(name in message for message in sent["messages"])

@@ -22,6 +22,7 @@ _MOST_CANDIDATES = 50  # things tried as a call and found to be data; keeps read
 _ILLUSTRATES = re.compile(r"(?i)example|e\.g\.|format|like (?:this|so)|looks? like|would|could")
 _MENTIONS = re.compile(r"(?i)(?:\b(?:an?|the|my|no|your|write|say|give|with|use|next)|[\"'`]) ?$")
 _AFTER_CALL = re.compile(r"(?:\s++|```|<\|\w+\|>|</\w+>|PAUSE\b)*+")
+_BETWEEN_CALLS = re.compile(r"(?:\s++|```\w*+|(?:\*\*|`)(?!\w)|-{3,}+|,)*+")
 _JSON_START = re.compile(r"[ \t]*+(?:```(?:json)?[ \t]*+)?(?=\{|\[\s*+\{)")
 _CALL_SYNTAX = re.compile(r"\s*+\[?([\w.]++)\(")
 
@@ -75,7 +76,7 @@ class _Reader:
 
     def _at_line_starts(self) -> Iterator[tuple[int, Found]]:
         resume = 0
-        for at, end, fence in self._lines():
+        for at, _, fence in self._lines():
             if at < resume or self.tries > _MOST_CANDIDATES:
                 continue
             marker = marker_at(self.text, at)
@@ -84,7 +85,7 @@ class _Reader:
             elif marker and marker.kind == "answer":
                 if fence is None and self._is_the_answer(marker):
                     yield at, self._answer(marker)
-            elif found := self._call_on_line(marker, at, end):
+            elif found := self._call_on_line(marker, at):
                 reply, resume = found
                 if not (reply.calls or reply.answer):  # `Action: None`
                     if answer := self._answer_beside(resume):
@@ -92,7 +93,7 @@ class _Reader:
                 elif self._is_meant(at if fence is None else fence, resume, marker, fence):
                     yield at if fence is None else fence, found
 
-    def _call_on_line(self, marker: Marker | None, at: int, end: int) -> Found | None:
+    def _call_on_line(self, marker: Marker | None, at: int) -> Found | None:
         text = self.text
         if marker:
             return self._action(marker) if marker.kind == "action" else None
@@ -195,14 +196,12 @@ class _Reader:
     def _with_later_calls(self, calls: tuple[ToolCall, ...], at: int) -> tuple[ToolCall, ...]:
         """Add the actions that follow, up to anything that depends on a result."""
         while len(calls) <= MAX_CALLS:
-            at = skip(
-                re.compile(r"(?:\s++|```\w*+|\*\*|`|-{3,})*?(?=[^\s`*-]|\*\*\w|$)"), self.text, at
-            )
+            at = skip(_BETWEEN_CALLS, self.text, at)
             marker = marker_at(self.text, at)
             if marker and marker.kind == "thought":
                 at = line_end(self.text, at)
                 continue
-            found = self._call_on_line(marker, at, line_end(self.text, at))
+            found = self._call_on_line(marker, at)
             if not found or not found[0].calls:
                 break
             calls, at = calls + found[0].calls, found[1]

@@ -38,6 +38,9 @@ def tool(function: Any = None, /, **options: Any) -> Any:
     unknown = set(options) - {"name", "confirm", "timeout", "retries", "keys", "url_argument"}
     if unknown:
         raise TypeError(f"@tool has no option {unknown.pop()!r}")
+    timeout, retries = options.get("timeout") or 1, options.get("retries", 0)
+    if not (isinstance(timeout, int | float) and 0 < timeout < 1e6 and isinstance(retries, int)):
+        raise TypeError("@tool takes a timeout in seconds, and a whole number of retries")
     keys = options.get("keys", ())
     options["keys"] = (keys,) if isinstance(keys, str) else tuple(keys)
 

@@ -115,11 +115,13 @@ def _undo(session: Session, _: str) -> None:
 
 def _retry(session: Session, _: str) -> None:
     journal, turn = session.agent.journal, _last_turn(session)
+    count = len(session.agent.turns)
     journal.set_aside()
     if session.answer(turn.question).answer or not turn.answer:
         journal.erase(turn)
     else:  # a failed try must not cost the answer that there was
-        journal.undo()
+        if len(session.agent.turns) == count:
+            journal.undo()
         journal.conversation.turns.append(turn)
 
 

@@ -11,6 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 from rich import box
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
@@ -37,6 +38,7 @@ class MarkdownStream:
         self._fence: tuple[int, str] | None = None
         self._lexer: Lexer | None = None
         self._table: list[str] = []
+        self._table_goes_on = False  # its heading is on the screen already
 
     @property
     def tail(self) -> Text:
@@ -130,8 +132,6 @@ class MarkdownStream:
             self._fence = None
             self._console.print(Text(line.strip(), "dim"))
             return
-        from rich.segment import Segment, Segments
-
         line = line.removeprefix(" " * indent)
         tokens = self._lexer.get_tokens(line) if self._lexer and len(line) < 2000 else None
         pieces = [
@@ -156,8 +156,6 @@ class MarkdownStream:
             for line in lines[2 if is_table and self._table_goes_on else 0 :]:
                 self._print_rows(self._wrap(line))
         self._table_goes_on = continued
-
-    _table_goes_on = False  # its heading is on the screen already
 
 
 def _cells(line: str) -> list[str]:

@@ -35,7 +35,9 @@ class Screen(QuietScreen):
         self._live: Live | None = None
         self._status, self._step, self._cost = "Starting", 0, ""
         self._progress: events.Progress | None = None
-        self._retry_at = 0.0
+        self._retry_at, self._reason = 0.0, ""
+        self._tenth = "", 0  # of the progress, as last printed where nothing is live
+        self._thought_is_printed = False
         self._begin_reply()
         self._keep_live()
 
@@ -126,7 +128,7 @@ class Screen(QuietScreen):
     def _note_progress(self, progress: events.Progress) -> None:
         self._progress = progress
         tenth = progress.label, progress.done * 10 // max(1, progress.total)
-        if not self._live and not self._quiet and tenth != getattr(self, "_tenth", None):
+        if not self._live and not self._quiet and tenth != self._tenth:
             self._print_aside(Text(_progress_words(progress)))
         self._tenth = tenth
 
@@ -173,8 +175,6 @@ class Screen(QuietScreen):
             step = Step("", step.calls, step.note)
         if not self._quiet and (step.thought or step.calls or step.note):
             self._print_aside(step_panel(title, step, self._whole, self._side.width))
-
-    _thought_is_printed = False
 
     def _print_aside(self, renderable: RenderableType) -> None:
         if self._live and self._live.console is not self._side:
