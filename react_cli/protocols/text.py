@@ -41,7 +41,8 @@ Final Answer: The coach, Ana Ruiz, is 160 cm tall."""
 class TextProtocol:
     native = False
 
-    def __init__(self, with_example: bool) -> None:
+    def __init__(self, with_example: bool, with_grammar: bool) -> None:
+        self._with_grammar = with_grammar
         self._example = [_EXAMPLE] if with_example else []
         self._transcript = Transcript(_render)
 
@@ -54,7 +55,8 @@ class TextProtocol:
         messages += self._transcript(prompt.messages)
         if prompt.last_turn:
             messages = with_last_words(messages, f"{LAST_TURN} Begin it with Final Answer:")
-        return {"messages": messages}
+        grammar = _grammar(prompt) if self._with_grammar and prompt.tools else None
+        return {"messages": messages, "grammar": grammar}
 
     def read(self, completion: Completion, tools: Catalogue) -> Reply:
         reply = read_reply(completion.text, tools, native=not tools.specs)
@@ -67,6 +69,13 @@ class TextProtocol:
             advice = "Write Action: and Action Input: lines, or a Final Answer: line."
             return replace(reply, problem=f"{reply.problem} {advice}")
         return reply
+
+
+def _grammar(prompt: Prompt) -> str:
+    """For llama.cpp, whose small models otherwise ignore the format and answer from memory."""
+    names = " | ".join(to_json(spec.name) for spec in prompt.tools)
+    action = "" if prompt.last_turn else rf'"Action: " ({names}) "\nAction Input: {{" [^\n]* | '
+    return rf'root ::= "Thought: " [^\n]{{1,300}} "\n" ({action}"Final Answer: " .+)'
 
 
 def _describe(spec: ToolSpec) -> str:

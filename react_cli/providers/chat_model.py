@@ -221,7 +221,10 @@ class ChatModel:
         self._quirks, chosen = learned, self._settings.protocol
         self._protocol: TextProtocol | NativeProtocol
         if chosen == "text" or (chosen == "auto" and learned.text_only):
-            self._protocol = TextProtocol(with_example=not self.endpoint.preset.hosted)
+            self._protocol = TextProtocol(
+                with_example=not self.endpoint.preset.hosted,
+                with_grammar=learned.server == "llama.cpp" and learned.text_only,
+            )
         else:
             needs = (*self.endpoint.preset.needs, *learned.needs)
             self._protocol = NativeProtocol(self._key, needs, learned.refused)

@@ -11,7 +11,7 @@ _FILE = "learned.json"
 _CAPS = ("max_tokens", "max_completion_tokens")
 _OPTIONAL = (
     *("stream_options", "temperature", "tool_choice", "reasoning_effort"),
-    *("reasoning_content", "reasoning_details", "chat_template_kwargs"),
+    *("reasoning_content", "reasoning_details", "chat_template_kwargs", "grammar"),
 )
 _NO_TOOLS = re.compile(
     r"(not support|n't support|unsupported|unrecognized|unknown|extra_forbidden|no endpoints found)"

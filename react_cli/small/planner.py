@@ -6,16 +6,18 @@ from dataclasses import replace
 from react_cli.engine.model import Stream
 from react_cli.figures import figures
 from react_cli.messages import Json, Prompt, Question, Reply, Step, ToolResult
+from react_cli.protocols.wire import with_last_words
 from react_cli.providers.chat_model import ChatModel
 from react_cli.small import grammar, prompt
 from react_cli.small.checks import Checker
-from react_cli.small.kit import Kit
+from react_cli.small.kit import Kit, vocabulary
 from react_cli.small.plan import Faulty, Value, Walk, failed
 from react_cli.small.search import Search
-from react_cli.small.words import parts
+from react_cli.small.words import keywords, parts, topic
 from react_cli.small.writer import Writer
 
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
+_REASON = "Reply in words, and work it out step by step."
 _MOST_PLANS = 4
 _FIRST_WORD = prompt.OPENING.split()[0]
 # A reply starts with a capital, or with code that was asked for.
@@ -47,7 +49,12 @@ class Turn:
     def _decide(self) -> Stream[Reply]:
         followed = len(self._plans)
         if not self._plans and (self._steps or not self._first_plan()):
-            return (yield from self._say(self.messages))
+            careful = self._is_a_word_problem()
+            return (
+                yield from self._say(
+                    with_last_words(self.messages, _REASON) if careful else self.messages
+                )
+            )
         while True:
             try:
                 walk = Walk(self._plans[-1], self._kit, self._results, self._pick)
@@ -62,7 +69,7 @@ class Turn:
 
     def _first_plan(self) -> bool:
         """A plan for each thing that is asked, joined into one."""
-        if not (self._kit.functions or self._kit.symbols):
+        if not (self._kit.functions or self._kit.symbols) or self._is_a_word_problem():
             return False
         *earlier, last = self.messages
         lead = last["content"].removesuffix(self._question.text)
@@ -76,6 +83,17 @@ class Turn:
                 earlier, lead = earlier + prompt.chat(lead + part, f"{prompt.OPENING} {plan}"), ""
         self._plans += [", ".join(dict.fromkeys(plans))] if plans else []
         return bool(plans)
+
+    def _is_a_word_problem(self) -> bool:
+        """A story with numbers and nothing to look up: it goes better in steps than in one line."""
+        text = self._question.text
+        is_story = len(re.findall(r"[a-z][.?] ", text)) >= 2 and len(text.split()) > 25
+        asked = topic(text)
+        names_a_tool = any(asked & keywords(name) for name in self._kit.functions)
+        has_own_tools = any(
+            not spec.builtin and asked & vocabulary(spec) for spec in self._kit.functions.values()
+        )
+        return is_story and any(figures(text)) and not (names_a_tool or has_own_tools)
 
     def _plan_again(self) -> bool:
         declined = any(result.seconds is None and not result.ok for result in self._results)
@@ -124,6 +142,11 @@ class Turn:
     def _say(self, messages: list[Json], rules: str | None = None) -> Stream[Reply]:
         schema = self._asked.answer_schema
         shape: Json = {"json_schema": schema} if schema else {"grammar": rules}
-        no_plan = None if schema else [[_FIRST_WORD, False], ["Results", False]]
+        banned = [
+            _FIRST_WORD,
+            "Results",
+            *["```"] * (not _ASKS_FOR_CODE.search(self._question.text)),
+        ]
+        no_plan = None if schema else [[token, False] for token in banned]
         answer = yield from self._writer.words(messages, logit_bias=no_plan, **shape)
         return Reply(answer=answer, text=answer) if answer else Reply(problem="Reply in words.")
