@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from react_cli.config.endpoint import choose_endpoint
 from react_cli.config.settings import Settings
 from react_cli.engine.model import Stream
-from react_cli.messages import Json, Prompt, Question, Reply, ToolSpec
+from react_cli.messages import Json, Prompt, Question, Reply
 from react_cli.providers.chat_model import ChatModel
 from react_cli.providers.failures import Failure
 
@@ -30,7 +30,7 @@ class ServedModel:
 
             self._embedded = server.EmbeddedServer(endpoint.model, settings)
         self._guided: bool | None = None
-        self._snapshot_of: tuple[ToolSpec, ...] | None = None
+        self._has_snapshot = False
         self._connecting = threading.Lock()
 
     @property
@@ -58,7 +58,7 @@ class ServedModel:
                 self._embedded
                 and (endpoint := (yield from self._embedded.start())) != self._chat.endpoint
             ):
-                self._chat, self._snapshot_of = ChatModel(endpoint, self._settings), None
+                self._chat, self._has_snapshot = ChatModel(endpoint, self._settings), False
             self._chat.connect()
             if self._guided is None and self._chat.props:
                 self._guided = self._needs_guidance()
@@ -76,15 +76,19 @@ class ServedModel:
         return False
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
-        if self._embedded and prompt.tools and self._snapshot_of is None:
+        if self._embedded and prompt.tools and not self._has_snapshot:
             yield from self._embedded.snapshots.load(
                 self._chat.transport, self._fixed_start(prompt)
             )
-            self._snapshot_of = prompt.tools
+            self._has_snapshot = True
         if self._guided and prompt.tools:
             from react_cli.small.planner import Turn
 
-            return (yield from Turn(self._chat, prompt).reply())
+            if not (turn := Turn(self._chat, prompt)).is_a_word_problem():
+                return (yield from turn.reply())
+            prompt = replace(prompt, tools=())  # the worked examples would keep it from reasoning
+        if not prompt.tools:
+            self._has_snapshot = False  # this prompt is about to replace it in the server's memory
         return (yield from self._chat.reply(prompt))
 
     def _fixed_start(self, prompt: Prompt) -> str:

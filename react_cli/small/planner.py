@@ -6,7 +6,6 @@ from dataclasses import replace
 from react_cli.engine.model import Stream
 from react_cli.figures import figures
 from react_cli.messages import Json, Prompt, Question, Reply, Step, ToolResult
-from react_cli.protocols.wire import with_last_words
 from react_cli.providers.chat_model import ChatModel
 from react_cli.small import grammar, prompt
 from react_cli.small.checks import Checker
@@ -17,7 +16,6 @@ from react_cli.small.words import keywords, parts, topic
 from react_cli.small.writer import Writer
 
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
-_REASON = "Reply in words, and work it out step by step."
 _MOST_PLANS = 4
 _FIRST_WORD = prompt.OPENING.split()[0]
 # A reply starts with a capital, or with code that was asked for.
@@ -49,12 +47,7 @@ class Turn:
     def _decide(self) -> Stream[Reply]:
         followed = len(self._plans)
         if not self._plans and (self._steps or not self._first_plan()):
-            careful = self._is_a_word_problem()
-            return (
-                yield from self._say(
-                    with_last_words(self.messages, _REASON) if careful else self.messages
-                )
-            )
+            return (yield from self._say(self.messages))
         while True:
             try:
                 walk = Walk(self._plans[-1], self._kit, self._results, self._pick)
@@ -69,7 +62,7 @@ class Turn:
 
     def _first_plan(self) -> bool:
         """A plan for each thing that is asked, joined into one."""
-        if not (self._kit.functions or self._kit.symbols) or self._is_a_word_problem():
+        if not (self._kit.functions or self._kit.symbols):
             return False
         *earlier, last = self.messages
         lead = last["content"].removesuffix(self._question.text)
@@ -84,7 +77,7 @@ class Turn:
         self._plans += [", ".join(dict.fromkeys(plans))] if plans else []
         return bool(plans)
 
-    def _is_a_word_problem(self) -> bool:
+    def is_a_word_problem(self) -> bool:
         """A story with numbers and nothing to look up: it goes better in steps than in one line."""
         text = self._question.text
         is_story = len(re.findall(r"[a-z][.?] ", text)) >= 2 and len(text.split()) > 25
@@ -93,7 +86,8 @@ class Turn:
         has_own_tools = any(
             not spec.builtin and asked & vocabulary(spec) for spec in self._kit.functions.values()
         )
-        return is_story and any(figures(text)) and not (names_a_tool or has_own_tools)
+        needs_a_plan = names_a_tool or has_own_tools or self._asked.answer_schema
+        return is_story and any(figures(text)) and not needs_a_plan
 
     def _plan_again(self) -> bool:
         declined = any(result.seconds is None and not result.ok for result in self._results)
