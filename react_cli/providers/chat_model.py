@@ -148,7 +148,7 @@ class ChatModel:
         }
         if self.endpoint.provider == "local":
             optional["chat_template_kwargs"] = {"enable_thinking": False}
-        body = {"model": self.endpoint.model, "stream": True} | optional | request
+        body: Json = {"model": self.endpoint.model, "stream": True} | optional | request
         if "old_images" in learned.refused:
             body["messages"] = quirks.without_old_images(body["messages"])
         return {k: v for k, v in body.items() if v is not None and k not in learned.refused}
