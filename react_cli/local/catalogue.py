@@ -5,7 +5,7 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError
 
-QUANTISATION = "Q4_0"  # as accurate as Q8_0 on our tasks, and a third quicker
+QUANTISATION = "Q4_0"  # plans as well as Q8_0 on our tasks, and writes faster
 
 
 @dataclass(frozen=True)
