@@ -28,7 +28,6 @@ _OPERATIONS = {
     r"how many times \w+(?:er|\b as)|\bratio\b|divided by": "/",
     r"\b(?:double|twice|triple|round.trip)\b|multiplied by": "*+",
 }
-_ARITHMETIC = re.compile(r"[\d.()]+(?: [-+*/x×] [\d.()]+)+")
 STRONG, FAIR, SLIGHT = 12.0, 6.0, 3.0
 _Calls = list[tuple[str, ast.Call]]
 
@@ -82,8 +81,6 @@ class Checker:
         for name, call in calls:
             for parameter, node in self._kit.arguments(name, call):
                 text = node.value if isinstance(node, ast.Constant) else None
-                if isinstance(text, str) and self._kit.symbols and _ARITHMETIC.fullmatch(text):
-                    yield Doubt(2 * STRONG, NUMBER)  # a sum is for working out, not looking up
                 if not isinstance(text, str) or is_free_text(parameter):
                     continue
                 if (parameter, text) in self._refused:  # no city for one tool is none for the next

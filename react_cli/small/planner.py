@@ -17,6 +17,8 @@ from react_cli.small.writer import Writer
 
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
 _MOST_PLANS = 4
+_NUMERAL = r"(?:0|[1-9]\d{0,17})(?:\.\d+)?"
+_WRITTEN_SUM = re.compile(rf"(?i)(?:what(?:['’]s| is) )?({_NUMERAL}(?: [-+*/] {_NUMERAL})+)\??")
 _FIRST_WORD = prompt.OPENING.split()[0]
 # A reply starts with a capital, or with code that was asked for.
 _STARTS_A_PLAN = re.compile(r"Results|(?!(?:def|class|import|from|for|print)$)[a-z]")
@@ -68,6 +70,9 @@ class Turn:
         lead = last["content"].removesuffix(self._question.text)
         plans = []
         for part in parts(self._question.text):
+            if self._kit.calculator and (written_out := _WRITTEN_SUM.fullmatch(part)):
+                plans.append(written_out[1])  # it is a plan as it stands
+                continue
             messages = earlier + prompt.chat(lead + part)
             start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(part) else _STARTS_A_PLAN_OR_CODE
             wants_one = self._writer.chance_of(messages, start) >= _SURE_OF_A_PLAN
