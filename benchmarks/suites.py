@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import rivals
 
-from react_cli.evaluation.cases import read_cases
+from react_cli.evaluation.case_files import read_cases
 from react_cli.figures import figures
 from react_cli.messages import Question, Result, Step, ToolResult, ToolSpec
 from react_cli.tools.schema import legal_name

@@ -24,7 +24,8 @@ from react_cli.history.records import Conversation
 from react_cli.messages import Question, Result, Usage
 from react_cli.models import ServedModel
 from react_cli.presets import PRESETS
-from react_cli.tools.toolbox import Toolbox, in_background
+from react_cli.threads import in_background
+from react_cli.tools.toolbox import Toolbox
 
 
 class Agent:

@@ -23,6 +23,13 @@ def folder(kind: Literal["config", "data", "cache"]) -> Path:
     return Path(getattr(platformdirs, f"user_{kind}_dir")("react-cli", appauthor=False))
 
 
+def fingerprint(text: str) -> str:
+    """A name for a file of ours that belongs to `text`, and does not give it away."""
+    from hashlib import sha256
+
+    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:32]
+
+
 def decode(data: bytes) -> str:
     """Text from bytes in whichever encoding they were saved."""
     import chardet

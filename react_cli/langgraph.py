@@ -14,7 +14,7 @@ from react_cli.engine.loop import Run
 from react_cli.engine.model import drain
 from react_cli.engine.verdict import Verdict
 from react_cli.errors import ConfigError
-from react_cli.messages import Question, Reply, Result, Step, ToolCall, ToolResult, Usage
+from react_cli.messages import Question, Reply, Result, Step, ToolCall, Usage
 
 _OURS = "react"  # our key in a message's metadata, and the name on a note that we wrote
 
@@ -127,13 +127,10 @@ def _question(agent: Agent, message: HumanMessage) -> Question:
 
 
 def _step(reply: Reply, following: Sequence[BaseMessage]) -> Step:
-    answers = {m.tool_call_id: m for m in following if isinstance(m, ToolMessage)}
-    results = tuple(
-        ToolResult(
-            **vars(call),
-            observation=str(answers[call.id].text) if call.id in answers else "It was not run.",
-            ok=call.id in answers and answers[call.id].status == "success",
-        )
-        for call in reply.calls
-    )
-    return reply.as_step(results)
+    outcomes = {
+        message.tool_call_id: (str(message.text), message.status == "success")
+        for message in following
+        if isinstance(message, ToolMessage)
+    }
+    not_run = "It was not run.", False
+    return reply.as_step(tuple(c.result(*outcomes.get(c.id, not_run)) for c in reply.calls))

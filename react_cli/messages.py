@@ -36,6 +36,11 @@ class ToolSpec:
     builtin: bool = False
 
     @property
+    def definition(self) -> Json:
+        """The part that is sent to a model."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+    @property
     def properties(self) -> dict[str, Json]:
         declared = self.parameters.get("properties") or {}
         return {name: s if isinstance(s, dict) else {} for name, s in declared.items()}
@@ -56,6 +61,9 @@ class ToolCall:
 
     def __str__(self) -> str:
         return f"{self.tool}({', '.join(f'{k}={to_json(v)}' for k, v in self.args.items())})"
+
+    def result(self, observation: str, ok: bool, seconds: float | None = None) -> "ToolResult":
+        return ToolResult(**vars(self), observation=observation, ok=ok, seconds=seconds)
 
 
 @dataclass(frozen=True, kw_only=True)

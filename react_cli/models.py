@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from react_cli.config.endpoint import choose_endpoint
 from react_cli.config.settings import Settings
 from react_cli.engine.model import Stream
-from react_cli.messages import Json, Prompt, Question, Reply
+from react_cli.messages import Prompt, Question, Reply
 from react_cli.providers.chat_model import ChatModel
 from react_cli.providers.failures import Failure
 
@@ -40,17 +40,17 @@ class ServedModel:
     @property
     def window(self) -> int:
         if not self._guided:
-            return self._chat.window
+            return self._chat.profile.window
         from react_cli.small.prompt import EXAMPLE_TOKENS
 
-        return self._chat.window - EXAMPLE_TOKENS
+        return self._chat.profile.window - EXAMPLE_TOKENS
 
     def prepare(self) -> None:
         if self._embedded:
             self._embedded.launch()
             import openai  # noqa: F401  (while the model loads)
         else:
-            self._chat.prepare()
+            self._chat.transport.load()
 
     def connect(self) -> Stream[None]:
         with self._connecting:
@@ -60,13 +60,13 @@ class ServedModel:
             ):
                 self._chat, self._has_snapshot = ChatModel(endpoint, self._settings), False
             self._chat.connect()
-            if self._guided is None and self._chat.props:
+            if self._guided is None and self._chat.profile.props:
                 self._guided = self._needs_guidance()
 
     def _needs_guidance(self) -> bool:
         """A small model on llama.cpp that was not made for tool calls."""
         protocol = self._settings.protocol
-        takes_tools = self._chat.props["chat_template_caps"].get("supports_tools")
+        takes_tools = self._chat.profile.props["chat_template_caps"].get("supports_tools")
         if self._embedded and protocol != "auto":
             return protocol == "text"
         with suppress(Failure, LookupError, TypeError):
@@ -76,32 +76,38 @@ class ServedModel:
         return False
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
-        if self._embedded and prompt.tools and not self._has_snapshot:
+        if not (self._guided and prompt.tools):
+            yield from self._restore(prompt if prompt.tools else None)
+            return (yield from self._chat.reply(prompt))
+        from react_cli.small import planner, working
+        from react_cli.small.writer import Writer
+
+        writer = Writer(self._chat)
+        if working.is_a_word_problem(prompt):
+            yield from self._restore(None)
+            reply = yield from working.work_out(writer, prompt)
+        else:
+            yield from self._restore(prompt)
+            reply = yield from planner.Turn(writer, prompt).reply()
+        return replace(reply, spent=tuple(writer.spent))
+
+    def _restore(self, prompt: Prompt | None) -> Stream[None]:
+        """Load the snapshot of a prompt's start. None is one that will displace the snapshot."""
+        if self._embedded and prompt and not self._has_snapshot:
             yield from self._embedded.snapshots.load(
                 self._chat.transport, self._fixed_start(prompt)
             )
-            self._has_snapshot = True
-        if self._guided and prompt.tools:
-            from react_cli.small.planner import Turn
-
-            if not (turn := Turn(self._chat, prompt)).is_a_word_problem():
-                return (yield from turn.reply())
-            prompt = replace(prompt, tools=())  # the worked examples would keep it from reasoning
-        if not prompt.tools:
-            self._has_snapshot = False  # this prompt is about to replace it in the server's memory
-        return (yield from self._chat.reply(prompt))
+        self._has_snapshot = prompt is not None
 
     def _fixed_start(self, prompt: Prompt) -> str:
         """The prompt's text up to where the first question would begin."""
-        from react_cli.small.planner import Turn
+        from react_cli.small.prompt import opening_messages
 
         # The system text stays out: it may hold the user's words, or a summary of them.
         blank = replace(prompt, system="", messages=[Question(_PLACEHOLDER)], last_turn=False)
-        request: Json = self._chat.body(
-            {"messages": Turn(self._chat, blank).messages}
-            if self._guided
-            else self._chat.request(blank)
-        )
+        request = self._chat.request(blank)
+        if self._guided:
+            request = self._chat.profile.body({"messages": opening_messages(blank)})
         with suppress(Failure):
             text = self._chat.transport.beside_api("/apply-template", request)["prompt"]
             return str(text.partition(_PLACEHOLDER)[0])

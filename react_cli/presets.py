@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+PROTOCOLS = ("auto", "native", "text")
+
 
 class Preset(NamedTuple):
     base_url: str

@@ -13,7 +13,8 @@ from conftest import ask, eventually, react, start
 from servers import Sse, call
 
 from react_cli import ReactError
-from react_cli.evaluation.cases import Case, read_cases
+from react_cli.evaluation.case_files import read_cases
+from react_cli.evaluation.cases import Case
 from react_cli.history.store import Store
 from react_cli.messages import Question, Result
 

@@ -9,8 +9,9 @@ from react_cli.messages import ToolResult, ToolSpec
 from react_cli.small import edits
 from react_cli.small.checks import Checker
 from react_cli.small.kit import Kit
-from react_cli.small.plan import Faulty, Walk
+from react_cli.small.plan import Faulty
 from react_cli.small.shortlist import shortlist
+from react_cli.small.walk import Walk
 from react_cli.tools.builtin.calculator import calculator
 from react_cli.tools.toolbox import function_tool
 

@@ -47,22 +47,16 @@ def _model(settings: "Settings", options: Options) -> Iterator[Line]:
 
     def origin(name: str, variable: str | None = None) -> str:
         variable = variable or f"REACT_{name.upper()}"
+        if getattr(options, name):
+            return "option"
         found_in = settings.env.origin(variable)
-        return (
-            "option"
-            if getattr(options, name)
-            else f"{variable} in {found_in}"
-            if found_in
-            else "default"
-        )
+        return f"{variable} in {found_in}" if found_in else "default"
 
     endpoint = choose_endpoint(settings)
     yield "Model", f"{endpoint.label} ({origin('model')})"
     if endpoint.provider == "local":
-        yield (
-            "File",
-            str(on_disk(endpoint.model) or "not here yet; the first question downloads it"),
-        )
+        file = on_disk(endpoint.model)
+        yield "File", str(file or "not here yet; the first question downloads it")
     else:
         yield "Server", f"{endpoint.base_url} ({origin('base_url', endpoint.preset.url_name)})"
         where = settings.env.origin(endpoint.key_name or "")

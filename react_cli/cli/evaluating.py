@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @takes(f"models protocols {AGENT_OPTIONS} concurrency min_accuracy fresh as_json")
 def evaluate(options: Options, file: str) -> None:
     """Score a table of questions and expected answers, in CSV or JSON Lines."""
-    from react_cli.evaluation.cases import read_cases
+    from react_cli.evaluation.case_files import read_cases
     from react_cli.evaluation.runner import Trial
     from react_cli.ui.approval import Asker
     from react_cli.ui.plain import note
@@ -53,7 +53,10 @@ def evaluate(options: Options, file: str) -> None:
     reports = [trial.report() for trial in trials]
     for trial in trials:
         trial.forget()
-    print(json.dumps({"runs": reports}, indent=2)) if options.as_json else print_scores(reports)
+    if options.as_json:
+        print(json.dumps({"runs": reports}, indent=2))
+    else:
+        print_scores(reports)
     least = (options.min_accuracy or 0) / (100 if (options.min_accuracy or 0) > 1 else 1)
     if (worst := min(report["accuracy"] for report in reports)) < least:
         raise ReactError(f"Accuracy is {worst:.1%}, below --min-accuracy {least:.1%}.")

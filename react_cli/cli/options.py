@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
+from react_cli.presets import PROTOCOLS
+
 if TYPE_CHECKING:
     from react_cli.agent import Agent
     from react_cli.ui.approval import Asker
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from react_cli.ui.session import Session
 
 Options = SimpleNamespace
-PROTOCOLS = ("auto", "native", "text")
 
 
 def option(kind: Any, names: str, help: str, metavar: str | None = None, **rules: Any) -> Any:

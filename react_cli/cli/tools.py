@@ -31,7 +31,7 @@ def open_toolbox(options: Options, approve: "Approver", afresh: bool = False) ->
     settle_trust()
     settings = Settings.resolve(tools_dir=options.tools_dir, tool_timeout=options.tool_timeout)
     toolbox = Toolbox(settings, tool_names(options), approve)
-    toolbox.plugins.show_prints = not afresh
+    toolbox.plugins.pool.show_prints = not afresh
     if afresh:
         toolbox.plugins.forget()
     for problem in toolbox.refresh():
@@ -59,7 +59,6 @@ def run(
 ) -> None:
     """Call a tool with no model. ARGS is JSON, name=value pairs, or values in order."""
     from react_cli.engine.actions import Actor
-    from react_cli.engine.model import drain
     from react_cli.engine.pages import Pages
     from react_cli.messages import Question
     from react_cli.replies.calls import Catalogue
@@ -79,12 +78,9 @@ def run(
     is_json = len(words) == 1 and words[0].lstrip().startswith("{")
     actor = Actor(toolbox, Pages(), approve, None)
     actor.observe(Question(" ".join(words).replace("=", " = ", len(keywords))))
-    batch = actor.begin((tools.call(name, words[0] if is_json else Arguments(positional, named)),))
+    call = tools.call(name, words[0] if is_json else Arguments(positional, named))
     with closing(toolbox.plugins):
-        try:
-            drain(batch.run())
-        finally:
-            [result] = batch.finish()
+        [result] = actor.carry_out((call,))
     (out if result.ok else note)(result.observation)
     raise typer.Exit(0 if result.ok else 1)
 
@@ -100,14 +96,10 @@ def new(options: Options, name: str) -> None:
     name = name.removesuffix(".py").replace("-", "_")
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or keyword.iskeyword(name):
         raise typer.BadParameter("a tool's name is a Python name that starts with a letter.")
-    nearest = standing_folders(Environment.load())[-1]
-    folder = (
-        Path(options.tools_dir[-1])
-        if options.tools_dir
-        else nearest
-        if nearest.is_dir()
-        else user_folder()
-    )
+    if options.tools_dir:
+        folder = Path(options.tools_dir[-1])
+    elif not (folder := standing_folders(Environment.load())[-1]).is_dir():
+        folder = user_folder()
     path = folder / f"{name}.py"
     if path.exists():
         raise ConfigError(f"{path} exists already. Edit it, or choose another name.")

@@ -9,6 +9,7 @@ from typing import Any
 
 from react_cli.config.environment import Environment
 from react_cli.errors import ConfigError
+from react_cli.presets import PROTOCOLS
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _number(kind: type, least: float, most: float = 1e9) -> Callable[[Any], Any]
 
 
 def _protocol(given: str) -> str:
-    if given.lower() not in ("auto", "native", "text"):
+    if given.lower() not in PROTOCOLS:
         raise ValueError
     return given.lower()
 

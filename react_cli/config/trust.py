@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from react_cli.files import folder, write_private
+from react_cli.files import fingerprint, folder, write_private
 
 
 def _is_running_checkout(project: Path) -> bool:
@@ -17,10 +17,8 @@ def _is_running_checkout(project: Path) -> bool:
 
 
 def _record(project: Path) -> Path:
-    from hashlib import sha256
-
     # A file a folder, so that two processes never overwrite each other's answers.
-    return folder("config") / "trust" / f"{sha256(bytes(project)).hexdigest()[:32]}.json"
+    return folder("config") / "trust" / f"{fingerprint(str(project))}.json"
 
 
 def verdict(project: Path) -> bool | None:

@@ -5,14 +5,15 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from react_cli.engine.model import Stream
+from react_cli.engine.model import Stream, drain
 from react_cli.engine.pages import READ_MORE, Pages
 from react_cli.errors import ToolError
 from react_cli.events import Action, Observation
 from react_cli.figures import comparable_url, urls
 from react_cli.messages import Decision, Message, Question, Step, ToolCall, ToolResult, to_json
+from react_cli.threads import in_background
 from react_cli.tools.arguments import bind, unknown_tool
-from react_cli.tools.toolbox import Toolbox, in_background
+from react_cli.tools.toolbox import Toolbox
 
 Approver = Callable[[ToolCall], bool | Decision]
 NO_ONE_TO_ASK = Decision(run=False, reason="it needs approval, and there is no one to ask")
@@ -33,29 +34,38 @@ class Actor:
     def begin(self, calls: tuple[ToolCall, ...]) -> "Batch":
         return Batch(self, calls)
 
+    def carry_out(self, calls: tuple[ToolCall, ...]) -> tuple[ToolResult, ...]:
+        """For when no one is watching the events."""
+        batch = self.begin(calls)
+        try:
+            drain(batch.run())
+        finally:
+            results = batch.finish()
+        return results
+
     def clear(self, call: ToolCall) -> ToolCall:
         """The call as it may run, or its result if it is not to run."""
         if call.problem:
-            return _failed(call, f"Error: {call.problem}")
+            return call.result(f"Error: {call.problem}", ok=False)
         if call.tool not in self.toolbox.tools:
             if call.tool == READ_MORE.name:
                 return self._pages.read(call)
-            return _failed(call, f"Error: {unknown_tool(call.tool, self.toolbox.tools)}")
+            return call.result(f"Error: {unknown_tool(call.tool, self.toolbox.tools)}", ok=False)
         ask = self._review or (self._approve if self._needs_approval(call) else lambda _: True)
         decision = ask(call) if ask else NO_ONE_TO_ASK
         if not isinstance(decision, Decision):
             decision = Decision(run=bool(decision))
         if decision.observation is not None:
-            return ToolResult(**vars(call), observation=decision.observation, ok=True)
+            return call.result(decision.observation, ok=True)
         if not decision.run:
             reason = f": {decision.reason}" if decision.reason else "."
-            return _failed(call, f"This call was declined and not run{reason}")
+            return call.result(f"This call was declined and not run{reason}", ok=False)
         if decision.args is None:
             return call
         try:
             return replace(call, args=bind(self.toolbox.tools[call.tool].spec, decision.args))
         except ToolError as error:
-            return _failed(call, f"Error: {error}")
+            return call.result(f"Error: {error}", ok=False)
 
     def run(self, call: ToolCall) -> ToolResult:
         has_url = self.toolbox.tools[call.tool].spec.url_argument
@@ -74,10 +84,9 @@ class Actor:
         url = str(call.args.get(self.toolbox.tools[call.tool].spec.url_argument or "", ""))
         for message in self._seen:
             if isinstance(message, Question):
-                bare = (f"http://{word.lstrip('(<`')}" for word in message.text.split())
-                typed = urls(
-                    " ".join((message.text, *(w for w in bare if "." in w or ":" in w[7:])))
-                )
+                words = (word.lstrip("(<`") for word in message.text.split())
+                bare = (f"http://{word}" for word in words if "." in word or ":" in word)
+                typed = urls(" ".join((message.text, *bare)))
                 if comparable_url(url) in map(comparable_url, typed):
                     return [url]
         return []
@@ -125,11 +134,9 @@ class Batch:
         if isinstance(call, ToolResult):
             return call
         if index not in self._running:
-            return _failed(call, "Interrupted by the user before it ran.")
+            return call.result("Interrupted by the user before it ran.", ok=False)
         if self._running[index].done():
             return self._running[index].result()
-        return _failed(call, "Interrupted by the user while running. It may have had an effect.")
-
-
-def _failed(call: ToolCall, observation: str) -> ToolResult:
-    return ToolResult(**vars(call), observation=observation, ok=False)
+        return call.result(
+            "Interrupted by the user while running. It may have had an effect.", ok=False
+        )

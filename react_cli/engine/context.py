@@ -41,7 +41,7 @@ class Context:
         answer_schema: Json | None = None,
     ) -> None:
         self._system, self._tools, self._answer_schema = system, tools, answer_schema
-        self._fixed = 150 + estimate_tokens(system + to_json([_as_sent(spec) for spec in tools]))
+        self._fixed = 150 + estimate_tokens(system + to_json([spec.definition for spec in tools]))
         self._window = self.ceiling = window  # the ceiling comes down with each overflow
         self.pages = Pages()
         self.summary = summary  # of the turns that are no longer here
@@ -160,10 +160,6 @@ class Context:
 
 def _short(args: Json) -> Json:
     return {k: f"{v[:300]}…" if isinstance(v, str) and len(v) > 300 else v for k, v in args.items()}
-
-
-def _as_sent(spec: ToolSpec) -> Json:
-    return {"name": spec.name, "description": spec.description, "parameters": spec.parameters}
 
 
 def _size(message: Message) -> int:

@@ -40,16 +40,14 @@ class Pages:
     def read(self, call: ToolCall) -> ToolResult:
         number, start = call.args["id"], max(0, call.args.get("start", 0))
         if not 1 <= number <= len(self._texts):
-            return ToolResult(
-                **vars(call), observation=f"Error: no text has id {number}.", ok=False
-            )
+            return call.result(f"Error: no text has id {number}.", ok=False)
         if phrase := call.args.get("find"):
             found = self._texts[number - 1].lower().find(phrase.lower(), start)
             if found < 0:
-                return ToolResult(**vars(call), observation="That phrase is not there.", ok=True)
+                return call.result("That phrase is not there.", ok=True)
             start = max(0, found - _LEAD_CHARS)
         page = self._page(number, start, self.size) or "That is past the end."
-        return ToolResult(**vars(call), observation=page, ok=True)
+        return call.result(page, ok=True)
 
     def _page(self, number: int, start: int, size: int) -> str:
         text, end = self._texts[number - 1], start + size

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import takewhile
 
 from react_cli.engine.actions import Actor
-from react_cli.engine.model import drain
 from react_cli.errors import ReactError
 from react_cli.messages import Result, Step, ToolResult
 from react_cli.replies.calls import Catalogue
@@ -21,11 +20,7 @@ def rerun(turn: Result, actor: Actor) -> Iterator[Step]:
     for number, step in enumerate(turn.steps, 1):
         # A call that was refused, mistaken or answered by the user said nothing about its tool.
         ran = [call for call in step.calls if call.seconds is not None]
-        batch = actor.begin(tuple(tools.call(call.tool, call.args) for call in ran))
-        try:
-            drain(batch.run())
-        finally:
-            today = batch.finish()
+        today = actor.carry_out(tuple(tools.call(call.tool, call.args) for call in ran))
         actor.observe(step := replace(step, calls=today))
         yield step
         for then, now in zip(ran, today, strict=True):

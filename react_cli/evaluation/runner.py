@@ -1,19 +1,19 @@
 """Run the cases, noting each outcome at once, so that an interrupted run can go on."""
 
 import json
-import queue
 from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from hashlib import sha256
+from dataclasses import dataclass
+from functools import partial
 
 from react_cli.agent import Agent
 from react_cli.engine.model import drain
 from react_cli.errors import ReactError
 from react_cli.evaluation.cases import Case
-from react_cli.files import folder, make_private
+from react_cli.files import fingerprint, folder, make_private
 from react_cli.messages import Json
-from react_cli.tools.toolbox import in_background
+from react_cli.threads import in_background
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,8 @@ class Trial:
         self.agent = agent = make_agent()
         self.problems = agent.toolbox.refresh()
         tools = [(tool.spec, tool.source) for tool in agent.toolbox.tools.values()]
-        setup = cases, agent.model.name, replace(agent.settings, env=None), agent.strict, tools  # type: ignore[arg-type]
-        self._log = (
-            folder("cache") / "eval" / f"{sha256(repr(setup).encode()).hexdigest()[:16]}.jsonl"
-        )
+        setup = cases, agent.model.name, vars(agent.settings) | {"env": None}, agent.strict, tools
+        self._log = folder("cache") / "eval" / f"{fingerprint(repr(setup))}.jsonl"
         self.outcomes: dict[int, Outcome] = {}
         if fresh:
             self.forget()
@@ -63,26 +61,18 @@ class Trial:
             idle += [self._make_agent() for _ in range(min(concurrency, len(self._cases)) - 1)]
         agents = list(idle)
         waiting = [index for index in range(len(self._cases)) if index not in self.outcomes][::-1]
-        done: queue.SimpleQueue[tuple[Agent, Callable[[], Outcome]]] = queue.SimpleQueue()
+        running: dict[Future[Outcome], Agent] = {}
         try:
-            while waiting or len(idle) < len(agents):
+            while waiting or running:
                 while waiting and idle:
-                    self._start(idle.pop(), waiting.pop(), done)
-                agent, result = done.get()
-                idle.append(agent)
-                yield self._note(result())
+                    agent = idle.pop()
+                    running[in_background(partial(self._attempt, agent, waiting.pop()))] = agent
+                for attempt in wait(running, return_when=FIRST_COMPLETED).done:
+                    idle.append(running.pop(attempt))
+                    yield self._note(attempt.result())
         finally:
             for agent in agents:
                 agent.close()
-
-    def _start(
-        self,
-        agent: Agent,
-        index: int,
-        done: "queue.SimpleQueue[tuple[Agent, Callable[[], Outcome]]]",
-    ) -> None:
-        running = in_background(lambda: self._attempt(agent, index))
-        running.add_done_callback(lambda _: done.put((agent, running.result)))
 
     def _attempt(self, agent: Agent, index: int) -> Outcome:
         case = self._cases[index]

@@ -21,7 +21,7 @@ from react_cli.errors import ConfigError, ProviderError
 from react_cli.events import Event, Notice, Progress
 from react_cli.local.catalogue import QUANTISATION, Candidate, candidates
 from react_cli.local.convert import SOURCE_FILES, convert
-from react_cli.tools.toolbox import in_background
+from react_cli.threads import in_background
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
 _CONVERTED_SHARE = 0.35  # of the checkpoint's size

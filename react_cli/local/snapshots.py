@@ -6,10 +6,10 @@ Reading is what takes the time on a CPU. No question or answer is ever in a snap
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 from react_cli.events import Event, Progress
+from react_cli.files import fingerprint
 from react_cli.local.catalogue import models_folder
 from react_cli.providers.failures import Failure
 from react_cli.providers.transport import Transport
@@ -22,11 +22,11 @@ class Snapshots:
     def __init__(self, model: Path, window: int) -> None:
         self.folder = models_folder() / "prompts"
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._model = _hash(f"{model} {model.stat().st_mtime_ns} {window}")
+        self._model = fingerprint(f"{model} {model.stat().st_mtime_ns} {window}")
 
     def load(self, server: Transport, prefix: str) -> Iterator[Event]:
         """Bring the server to the end of `prefix`. If this fails, it only reads it all later."""
-        wanted = self.folder / f"{self._model}-{_hash(prefix)}.bin"
+        wanted = self.folder / f"{self._model}-{fingerprint(prefix)}.bin"
         with suppress(Failure, OSError):
             # Failing the very one, another of this model's will share most of its start.
             others = sorted(self.folder.glob(f"{self._model}-*.bin"), key=os.path.getmtime)
@@ -57,7 +57,3 @@ class Snapshots:
             total += file.stat().st_size
             if total > MOST_BYTES:
                 file.unlink()
-
-
-def _hash(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:16]

@@ -40,17 +40,7 @@ class NativeProtocol:
             "messages": with_last_words(messages, LAST_TURN) if prompt.last_turn else messages
         }
         if prompt.tools:
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "function": {
-                        "name": spec.name,
-                        "description": spec.description,
-                        "parameters": spec.parameters,
-                    },
-                }
-                for spec in prompt.tools
-            ]
+            body["tools"] = [{"type": "function", "function": s.definition} for s in prompt.tools]
             if prompt.last_turn:
                 body["tool_choice"] = "none"
         return body

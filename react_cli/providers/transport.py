@@ -3,6 +3,7 @@
 Their typed helpers walk the whole history on every request, and their retries cannot be seen.
 """
 
+import gc
 import json
 import os
 import threading
@@ -18,6 +19,18 @@ from react_cli.providers.failures import Failure
 _CONNECT_SECONDS = 10
 
 
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """An SDK's import makes many objects and no garbage, and looking for some is slow."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -28,9 +41,10 @@ class Transport:
     def load(self) -> None:
         with self._loading:
             if self._client is None:
-                self._sdk = import_module("groq" if self._is_groq else "openai")
-                self._http = import_module("httpx" if self._is_groq else "httpx2")
-                self._client = self._make_client()
+                with _collection_paused():
+                    self._sdk = import_module("groq" if self._is_groq else "openai")
+                    self._http = import_module("httpx" if self._is_groq else "httpx2")
+                    self._client = self._make_client()
 
     def _make_client(self) -> Any:
         import ssl

@@ -27,6 +27,10 @@ _NO_ACTION = re.compile(r"\W*(?:none|null|n/a|no\b|not needed|nothing|$)", re.IG
 _HARMLESS_TAIL = re.compile(r"[\]>*`]*\s*(?:tool|function)?\s*(?:[.,;:!]?\s*$|[(#—–-]|to\b|with\b)")
 _STOP_LINE = re.compile(r"\s*(?:PAUSE\b|```\s*$|O(?:b(?:s(?:e(?:rv?\w{0,5})?)?)?)?\s*$)")
 _END_TOKEN = re.compile(r"<\|\w+\|>\s*(?:$|<\|)|[ \t]PAUSE\s*$", re.MULTILINE)
+_BEFORE_A_BLOB = re.compile(r"`{0,3}(?:json)?\s*+(?=\[?\s*+\{)")
+_BEFORE_AN_INPUT = re.compile(r"[ \t]*+(?:with(?: input| arguments)?:? )?")
+_COLON = re.compile("[:：]")
+_OPENS_A_QUOTE = re.compile(r"""["'].*["']|\(['"]""")
 _LONG_TEXT = re.compile(r"code|script|sql|source|text|body|content|program")
 
 
@@ -35,7 +39,7 @@ def read_action(text: str, marker: Marker, tools: Catalogue) -> tuple[Reply, int
     at = skip(_GAP, text, marker.end)
     if OPENER.match(text, at):
         return read_tags(text, at, tools)
-    if blob := re.compile(r"`{0,3}(?:json)?\s*+(?=\[?\s*+\{)").match(text, at):
+    if blob := _BEFORE_A_BLOB.match(text, at):
         found = read_blobs(text, blob.end(), tools, declared=True)
         assert found is not None  # a declared call is read or refused
         return found
@@ -80,9 +84,7 @@ def _find_input(text: str, at: int) -> tuple[Marker | None, int]:
     """The action's `Action Input:`, if it has one, and where the words before it end."""
     end = line_end(text, at)
     for marker in inline_markers(text, at, min(end, at + 200)):
-        if marker.kind == "input" and not re.search(
-            "[\"'].*[\"']|\\(['\"]", text[at : marker.start]
-        ):
+        if marker.kind == "input" and not _OPENS_A_QUOTE.search(text, at, marker.start):
             return marker, marker.start
     below = marker_at(text, skip(_GAP, text, end))
     return (below if below and below.kind == "input" else None), end
@@ -90,7 +92,7 @@ def _find_input(text: str, at: int) -> tuple[Marker | None, int]:
 
 def _read_attached(text: str, at: int, answers: bool) -> tuple[Any, int]:
     """An input with no marker of its own, straight after the name."""
-    start = skip(re.compile(r"[ \t]*+(?:with(?: input| arguments)?:? )?"), text, at)
+    start = skip(_BEFORE_AN_INPUT, text, at)
     end = line_end(text, start)
     opener = text[start : start + 1]
     if opener == "(":
@@ -106,7 +108,7 @@ def _read_attached(text: str, at: int, answers: bool) -> tuple[Any, int]:
         if close < 0 or (not answers and _depth(text[start : close + 1], opener, closer) > 0):
             raise Unreadable(f"The action was cut off before its closing {closer}.")
         return text[start + 1 : close], close + 1
-    below = skip(_GAP, text, skip(re.compile("[:：]"), text, start))
+    below = skip(_GAP, text, skip(_COLON, text, start))
     if starts_an_object(text, below):
         scanner = Scanner(text, below)
         return scanner.value(), scanner.at
@@ -153,9 +155,8 @@ def _read_input(text: str, marker: Marker, tools: Catalogue, tool: str) -> tuple
 
 
 def _takes_text(spec: ToolSpec | None) -> bool:
-    return spec is not None and [spec.properties[n].get("type") for n in spec.required] == [
-        "string"
-    ]
+    kinds = [spec.properties.get(name, {}).get("type") for name in spec.required] if spec else []
+    return kinds == ["string"]
 
 
 def _ends_input(text: str, at: int) -> bool:

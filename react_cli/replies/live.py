@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from react_cli.events import Delta
 from react_cli.replies.calls import Catalogue
@@ -26,8 +27,11 @@ def _may_become_a_label(line: str) -> bool:
 class LiveReply:
     """The deltas are a preview. `read_reply` on the whole text is what counts."""
 
-    def __init__(self, tools: Catalogue, native: bool) -> None:
-        self._tools, self._native = tools, native
+    def __init__(
+        self, tools: Catalogue, native: bool, prose: Literal["thought", "answer"] = "answer"
+    ) -> None:
+        """`prose` is what text with no label counts as."""
+        self._tools, self._native, self._prose = tools, native, prose
         self._pieces: list[str] = []
         self._size = self._next_check = 0
         self._pending = ""
@@ -107,4 +111,4 @@ class LiveReply:
         text = text.lstrip() if self._fresh else text
         if text and self._section not in ("call", "opening"):
             self._fresh = False
-            yield Delta("answer" if self._section in ("prose", "answer") else "thought", text)
+            yield Delta(self._prose if self._section in ("prose", "answer") else "thought", text)

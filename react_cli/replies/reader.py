@@ -24,6 +24,8 @@ _MENTIONS = re.compile(r"(?i)(?:\b(?:an?|the|my|no|your|write|say|give|with|use|
 _AFTER_CALL = re.compile(r"(?:\s++|```|<\|\w+\|>|</\w+>|PAUSE\b)*+")
 _BETWEEN_CALLS = re.compile(r"(?:\s++|```\w*+|(?:\*\*|`)(?!\w)|-{3,}+|,)*+")
 _JSON_START = re.compile(r"[ \t]*+(?:```(?:json)?[ \t]*+)?(?=\{|\[\s*+\{)")
+_INDENT = re.compile(r"[ \t]*")
+_TAG_BODY = re.compile(r"[\s>=]*[<{\[]|\w+\[")
 _CALL_SYNTAX = re.compile(r"\s*+\[?([\w.]++)\(")
 
 Found = tuple[Reply, int]  # a reading, and where its text ends
@@ -97,7 +99,7 @@ class _Reader:
         text = self.text
         if marker:
             return self._action(marker) if marker.kind == "action" else None
-        if OPENER.match(text, start := skip(re.compile(r"[ \t]*"), text, at)):
+        if OPENER.match(text, start := skip(_INDENT, text, at)):
             self.tries += 1
             return read_tags(text, start, self.tools)
         if blob := _JSON_START.match(text, at):
@@ -179,7 +181,7 @@ class _Reader:
                         yield marker.start, found
             if tag and not self._is_quoted(at, tag.start()):
                 self.tries += 1
-                if re.compile(r"[\s>=]*[<{\[]|\w+\[").match(text, tag.end()):
+                if _TAG_BODY.match(text, tag.end()):
                     found = read_tags(text, tag.start(), self.tools)
                     if self._ends_step(found[1]):
                         yield tag.start(), found

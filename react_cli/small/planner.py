@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from react_cli.engine.model import Stream
 from react_cli.figures import figures
-from react_cli.messages import Json, Prompt, Question, Reply, Step, ToolResult
-from react_cli.providers.chat_model import ChatModel
+from react_cli.messages import Json, Prompt, Reply, ToolResult
 from react_cli.small import grammar, prompt
 from react_cli.small.checks import Checker
-from react_cli.small.kit import Kit, vocabulary
-from react_cli.small.plan import Faulty, Value, Walk, failed
+from react_cli.small.plan import Faulty
 from react_cli.small.search import Search
-from react_cli.small.words import keywords, parts, topic
+from react_cli.small.walk import Value, Walk, failed
+from react_cli.small.words import parts
 from react_cli.small.writer import Writer
 
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
@@ -30,26 +29,24 @@ _WANTS_A_JUDGEMENT = re.compile(r"(?i)^(is|are|was|were|do|does|did|can|will|sho
 class Turn:
     """One reply. All that it needs of earlier ones, it finds in the steps' echoes."""
 
-    def __init__(self, model: ChatModel, asked: Prompt) -> None:
-        self._asked, self._writer = asked, Writer(model)
-        latest, self._question = prompt.latest_question(asked)
-        self._steps = [m for m in asked.messages[latest:] if isinstance(m, Step)]
+    def __init__(self, writer: Writer, asked: Prompt) -> None:
+        self._asked, self._writer = asked, writer
+        self._question, self._steps = prompt.latest_question(asked)[1], prompt.steps_so_far(asked)
         self._results = [call for step in self._steps for call in step.calls]
-        self._kit = Kit(asked.tools, [m.text for m in asked.messages if isinstance(m, Question)])
-        self.messages = prompt.opening_messages(asked, self._kit)
+        self._kit = prompt.kit_for(asked)
+        self._messages = prompt.opening_messages(asked)
         earlier = self._steps[-1].echo if self._steps else {}
         self._plans: list[str] = list(earlier.get("plans", ()))
         self._picks: dict[str, str] = dict(earlier.get("picks", {}))
 
     def reply(self) -> Stream[Reply]:
         reply = yield from self._decide()
-        echo = {"plans": self._plans, "picks": self._picks}
-        return replace(reply, echo=echo, spent=tuple(self._writer.spent))
+        return replace(reply, echo={"plans": self._plans, "picks": self._picks})
 
     def _decide(self) -> Stream[Reply]:
         followed = len(self._plans)
         if not self._plans and (self._steps or not self._first_plan()):
-            return (yield from self._say(self.messages))
+            return (yield from self._say(self._messages))
         while True:
             try:
                 walk = Walk(self._plans[-1], self._kit, self._results, self._pick)
@@ -66,7 +63,7 @@ class Turn:
         """A plan for each thing that is asked, joined into one."""
         if not (self._kit.functions or self._kit.symbols):
             return False
-        *earlier, last = self.messages
+        *earlier, last = self._messages
         lead = last["content"].removesuffix(self._question.text)
         plans = []
         for part in parts(self._question.text):
@@ -82,23 +79,11 @@ class Turn:
         self._plans += [", ".join(dict.fromkeys(plans))] if plans else []
         return bool(plans)
 
-    def is_a_word_problem(self) -> bool:
-        """A story with numbers and nothing to look up: it goes better in steps than in one line."""
-        text = self._question.text
-        is_story = len(re.findall(r"[a-z][.?] ", text)) >= 2 and len(text.split()) > 25
-        asked = topic(text)
-        names_a_tool = any(asked & keywords(name) for name in self._kit.functions)
-        has_own_tools = any(
-            not spec.builtin and asked & vocabulary(spec) for spec in self._kit.functions.values()
-        )
-        needs_a_plan = names_a_tool or has_own_tools or self._asked.answer_schema
-        return is_story and any(figures(text)) and not needs_a_plan
-
     def _plan_again(self) -> bool:
         declined = any(result.seconds is None and not result.ok for result in self._results)
         if declined or self._asked.last_turn or len(self._plans) >= _MOST_PLANS:
             return False
-        plan = self._search(self.messages, self._question.text).best(self._plans[-1])
+        plan = self._search(self._messages, self._question.text).best(self._plans[-1])
         if plan is None or plan in self._plans:
             return False
         self._plans.append(plan)
@@ -113,7 +98,7 @@ class Turn:
         return Search(self._writer, messages, self._kit, checker, self._results)
 
     def _after_plan(self, response: str) -> list[Json]:
-        return self.messages + prompt.chat("", f"{prompt.OPENING} {self._plans[-1]}", response)[1:]
+        return self._messages + prompt.chat("", f"{prompt.OPENING} {self._plans[-1]}", response)[1:]
 
     def _pick(self, result: ToolResult, options: list[str]) -> str:
         if (key := f"{result} {options}") not in self._picks:

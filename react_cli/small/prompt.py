@@ -130,8 +130,17 @@ def _earlier_reply(question: str, steps: list[Step], answer: Answer) -> Iterator
     yield answer.text
 
 
-def opening_messages(prompt: Prompt, kit: Kit) -> list[Json]:
+def kit_for(prompt: Prompt) -> Kit:
+    return Kit(prompt.tools, [m.text for m in prompt.messages if isinstance(m, Question)])
+
+
+def steps_so_far(prompt: Prompt) -> list[Step]:
+    """Those taken on the latest question."""
+    return [m for m in prompt.messages[latest_question(prompt)[0] :] if isinstance(m, Step)]
+
+
+def opening_messages(prompt: Prompt) -> list[Json]:
     first, *rest = said_so_far(prompt)
     first = f"{prompt.system}\n\n{first}".lstrip()
-    turns = chat(*_EXAMPLES, *_introduce(kit.as_python()), first, *rest)
+    turns = chat(*_EXAMPLES, *_introduce(kit_for(prompt).as_python()), first, *rest)
     return [{"role": "system", "content": _SYSTEM}, *turns]

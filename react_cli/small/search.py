@@ -11,8 +11,9 @@ from react_cli.messages import Json, ToolResult
 from react_cli.small import edits, grammar
 from react_cli.small.checks import STRONG, Checker, Doubt
 from react_cli.small.kit import NUMBER, Kit
-from react_cli.small.plan import Faulty, Walk
+from react_cli.small.plan import Faulty
 from react_cli.small.prompt import OPENING
+from react_cli.small.walk import Walk
 from react_cli.small.words import possible_names
 from react_cli.small.writer import Writer
 

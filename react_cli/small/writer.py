@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from react_cli.engine.model import Stream, drain
 from react_cli.messages import Json, Spend
@@ -34,11 +34,22 @@ class Writer:
         likely = (done.get("completion_probabilities") or [{}])[0].get("top_logprobs", ())
         return sum(math.exp(each["logprob"]) for each in likely if first_token.match(each["token"]))
 
-    def words(self, messages: list[Json], **options: Any) -> Stream[str]:
-        """A whole reply, streamed."""
-        body = self._model.body({"messages": messages, "max_tokens": _REPLY_TOKENS} | options)
+    def rest(self, messages: list[Json], start: str) -> str:
+        """The rest of a reply that begins with `start`."""
+        done = self._continue(messages, start, n_predict=_REPLY_TOKENS, stop=[])
+        return str(done["content"].rstrip())
+
+    def words(
+        self, messages: list[Json], kind: Literal["thought", "answer"] = "answer", **options: Any
+    ) -> Stream[str]:
+        """A whole reply, streamed as that kind of text."""
+        body = self._model.profile.body(
+            {"messages": messages, "max_tokens": _REPLY_TOKENS} | options
+        )
         completion = yield from self._retried(
-            lambda retries: self._model.complete(body, retries, LiveReply(Catalogue(()), True))
+            lambda retries: self._model.complete(
+                body, retries, LiveReply(Catalogue(()), True, kind)
+            )
         )
         self.spent.append(self._model.spend(body, completion))
         return completion.text.strip()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from react_cli.errors import ToolError
-from react_cli.files import folder
+from react_cli.files import fingerprint, folder
 
 _BLOCK = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?# /// script\r?\n((?:#.*\n)*?)# ///\r?$")
 
@@ -35,9 +35,7 @@ def interpreter(
     """A Python that has the requirements. The first use asks for `consent` and installs them."""
     if not requirements:
         return sys.executable
-    from hashlib import sha256
-
-    name = sha256(repr((requirements, sys.prefix, sys.version)).encode()).hexdigest()[:16]
+    name = fingerprint(repr((requirements, sys.prefix, sys.version)))
     home = folder("cache") / "environments" / name
     python = home / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     if not (home / "ready").exists():

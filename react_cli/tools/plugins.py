@@ -3,7 +3,6 @@
 What each source offers is cached, so that nothing is imported until one of its tools is called.
 """
 
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from react_cli.errors import ToolError
 from react_cli.files import read_cache, write_cache
 from react_cli.messages import Decision, Json, ToolCall, ToolSpec
 from react_cli.tools import dependencies
+from react_cli.tools.pool import Pool
 from react_cli.tools.sources import Source
 from react_cli.tools.worker import Worker
 
@@ -25,6 +25,7 @@ _SERVER_SECONDS = 120
 _SERVER_CACHE_SECONDS = 3600
 _MOST_CACHED = 2000
 _CACHE = "tools.json"
+_SLOW: Json = {"problems": ["it is slow to start"], "until": 0}
 
 Consent = Callable[[ToolCall], bool | Decision]  # asked about an install as about any other action
 
@@ -41,26 +42,18 @@ class Plugins:
         self._env, self._consent, self._import_seconds = env, consent, import_seconds
         self._known: dict[str, Json] = read_cache(_CACHE)
         self._unsaved: dict[str, Json] = {}
-        self._workers: dict[tuple[str, str, tuple[str, ...]], Worker] = {}
-        self._spare: Worker | None = None
+        self.pool = Pool(env, partial(self._python, may_ask=False))
         self._connecting: dict[str, tuple[threading.Thread, float]] = {}
-        self._lock = threading.RLock()
         self._asked_about: list[Source] = []
-        self.show_prints = False
         self.awaits_consent = False  # an install was needed when we could not ask
 
     def forget(self) -> None:
         """Load every source afresh the next time."""
         self._known.clear()
 
-    def warm(self) -> None:
-        """Have a worker waiting, so that the first call need not start one."""
-        with self._lock:
-            self._spare = self._spare or self._start()
-
     def offered(self, sources: list[Source], may_ask: bool) -> tuple[list[Tool], list[str]]:
         """The sources' tools, and a line for each thing that was set aside."""
-        self._close_outdated(sources)
+        self.pool.keep_only(sources)
         self.awaits_consent = False
         for source in sources:
             if source.server and self._is_stale(source):
@@ -71,7 +64,7 @@ class Plugins:
             if source.name in self._connecting and not self._entry(source):
                 thread, deadline = self._connecting[source.name]
                 thread.join(max(0, deadline - time.monotonic()))
-            entry = self._entry(source) or {"problems": ["it is slow to start"]}
+            entry = self._entry(source) or _SLOW
             problems += [f"Set aside {source.name}: {each}" for each in entry["problems"]]
             for key, fields in entry.get("tools", {}).items():
                 spec = ToolSpec(**fields)
@@ -107,7 +100,7 @@ class Plugins:
                     python = self._python(source, may_ask)
                     place = python, source.name.replace("\\", "/").rpartition("/")[0]
                     if place not in scanners or not scanners[place].usable:
-                        scanners[place] = self._start(python)
+                        scanners[place] = self.pool.start(python)
                     self._describe_file(source, scanners[place])
                 except ToolError as error:
                     # It may be mended by an install or a variable, so it is tried at each question.
@@ -134,7 +127,7 @@ class Plugins:
 
     def _connect(self, source: Source) -> None:
         def describe() -> None:
-            worker = self._worker(source, ())
+            worker = self.pool.worker(source, ())
             try:
                 message = {"do": "describe", "source": source.target}
                 entry = worker.request(message, _SERVER_SECONDS)
@@ -151,10 +144,7 @@ class Plugins:
             thread.start()
             # Wait for a server only once: later runs find this and go ahead while it connects.
             if not self._entry(source):
-                self._unsaved.setdefault(
-                    source.name,
-                    {"problems": ["it is slow to start"], "until": 0, "stamp": source.stamp},
-                )
+                self._unsaved.setdefault(source.name, _SLOW | {"stamp": source.stamp})
 
     def _python(self, source: Source, may_ask: bool) -> str:
         needs = [] if source.server else dependencies.declared(source.name)
@@ -172,22 +162,6 @@ class Plugins:
 
         return dependencies.interpreter(needs, self._env.for_tools(), consent)
 
-    def _start(self, python: str = sys.executable, keys: tuple[str, ...] = ()) -> Worker:
-        return Worker(self._env.for_tools(keys), python, self.show_prints)
-
-    def _worker(self, source: Source, keys: tuple[str, ...]) -> Worker:
-        """One for each file, so that a crash costs no other file its state."""
-        with self._lock:
-            worker = self._workers.get(slot := (source.name, source.stamp, keys))
-            if worker is None or not worker.usable:
-                python = self._python(source, may_ask=False)
-                if self._spare and self._spare.usable and not keys and python == sys.executable:
-                    worker, self._spare = self._spare, None
-                else:
-                    worker = self._start(python, keys)
-                self._workers[slot] = worker
-            return worker
-
     def _call(
         self,
         source: Source,
@@ -197,7 +171,7 @@ class Plugins:
         typed_urls: list[str],
         timeout: float,
     ) -> str:
-        worker = self._worker(source, keys)
+        worker = self.pool.worker(source, keys)
         message = {"do": "call", "source": source.target, "key": key, "args": args}
         try:
             return str(worker.request(message | {"typed_urls": typed_urls}, timeout))
@@ -205,21 +179,6 @@ class Plugins:
             worker.retire()
             raise
 
-    def _close_outdated(self, sources: list[Source]) -> None:
-        current = {(source.name, source.stamp) for source in sources}
-        with self._lock:
-            for slot in [slot for slot in self._workers if slot[:2] not in current]:
-                self._workers.pop(slot).close()
-
-    def stop(self, source: Source) -> None:
-        """Kill whatever a source is running."""
-        with self._lock:
-            for slot in [slot for slot in self._workers if slot[0] == source.name]:
-                self._workers.pop(slot).kill()
-
     def close(self) -> None:
         self._save()
-        with self._lock:
-            for worker in (*self._workers.values(), *filter(None, [self._spare])):
-                worker.close()
-            self._workers, self._spare = {}, None
+        self.pool.close()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from react_cli import __version__
 from react_cli.config.environment import Environment
 from react_cli.errors import ConfigError
-from react_cli.files import folder, read_json
+from react_cli.files import fingerprint, folder, read_json
 from react_cli.messages import Json
 
 BUILTIN_FOLDER = Path(__file__).resolve().parent / "builtin"
@@ -64,8 +64,6 @@ def mcp_files(env: Environment) -> list[Path]:
 
 
 def mcp_servers(path: Path, env: Environment) -> list[Source]:
-    from hashlib import sha256
-
     def expand(value: Any) -> Any:
         if isinstance(value, str):
             return _VARIABLE.sub(lambda match: env.get(match[1]) or match[2] or "", value)
@@ -82,7 +80,7 @@ def mcp_servers(path: Path, env: Environment) -> list[Source]:
         raise ConfigError(f'{path} needs "mcpServers", each with a "command" or a "url".')
     return [
         # Hashed, since the stamp goes into a cache and the config may hold a token.
-        Source(f"mcp:{name}", sha256(repr(server).encode()).hexdigest(), server)
+        Source(f"mcp:{name}", fingerprint(repr(server)), server)
         for name, server in expand(servers).items()
         if not server.get("disabled")
     ]

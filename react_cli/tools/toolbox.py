@@ -2,35 +2,20 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ToolError
 from react_cli.messages import Json, ToolCall, ToolResult, ToolSpec
+from react_cli.threads import in_background
 from react_cli.tools import sources
 from react_cli.tools.arguments import unknown_tool
 from react_cli.tools.plugins import IMPORT_SECONDS, Consent, Plugins, Tool
 
 _AT_ONCE = 32
-T = TypeVar("T")
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a daemon thread, so that work which hangs cannot keep us from exiting."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome
 
 
 def function_tool(target: Any) -> Tool:
@@ -86,7 +71,7 @@ class Toolbox:
         with self._refreshing:
             found, problems = self._find_sources()
             if found:
-                self.plugins.warm()
+                self.plugins.pool.warm()
             offered, set_aside = self.plugins.offered(found, may_ask)
             tools: dict[str, Tool] = {}
             for tool in offered:
@@ -125,12 +110,11 @@ class Toolbox:
             except TimeoutError:
                 text, ok = f"Error: {call.tool} timed out after {timeout:g} s.", False
         seconds = time.perf_counter() - started
-        observation = self._settings.env.scrub(text)
-        return ToolResult(**vars(call), observation=observation, ok=ok, seconds=seconds)
+        return call.result(self._settings.env.scrub(text), ok, seconds)
 
     def stop(self, call: ToolCall) -> None:
         if source := self.tools[call.tool].source:
-            self.plugins.stop(source)
+            self.plugins.pool.stop(source)
 
 
 def _prefixed(tool: Tool, server: str) -> Tool:

@@ -24,29 +24,29 @@ class Asker:
             self.screen.pause()
             note(f"Refused {call.tool}: it needs approval, and there is no one to ask. Use --yes.")
             return NO_ONE_TO_ASK
-        return self._ask("Approve?", _APPROVING, call)
+        return self._ask(call, stepping=False)
 
     def review(self, call: ToolCall) -> Decision:
-        return self._ask("Paused", _STEPPING, call)
+        return self._ask(call, stepping=True)
 
-    def _ask(self, title: str, choices: str, call: ToolCall) -> Decision:
+    def _ask(self, call: ToolCall, stepping: bool) -> Decision:
         from react_cli.ui.panels import call_panel
         from react_cli.ui.screen import make_console
 
+        title, choices = ("Paused", _STEPPING) if stepping else ("Approve?", _APPROVING)
         self.screen.pause()
         terminal.discard_typeahead()
         console = make_console(file=terminal.output())
         console.print(call_panel(title, self.screen.thought, call, console.width))
         try:
-            while (decision := self._decide(terminal.ask(choices), call, choices)) is None:
+            while (decision := self._decide(terminal.ask(choices), call, stepping)) is None:
                 pass
         except EOFError:
             return Decision(run=False)
         return decision
 
-    def _decide(self, typed: str, call: ToolCall, choices: str) -> Decision | None:
+    def _decide(self, typed: str, call: ToolCall, stepping: bool) -> Decision | None:
         word, _, rest = typed.partition(" ")
-        stepping = choices is _STEPPING
         match word.lower().rstrip(",:."):
             case "y" | "yes" | "r" | "run" if not rest:
                 return Decision()

@@ -9,7 +9,7 @@ from functools import cache
 from react_cli import __version__
 from react_cli.errors import ReactError
 from react_cli.files import decode
-from react_cli.tools.toolbox import in_background
+from react_cli.threads import in_background
 from react_cli.ui.attachments import with_attachments
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
 from react_cli.ui.plain import note

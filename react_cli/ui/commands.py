@@ -1,11 +1,8 @@
 """The chat's slash commands. One table drives them, their help and their completion."""
 
-import base64
 import difflib
-import subprocess
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +16,6 @@ from react_cli.ui.listings import print_conversations, print_tools
 from react_cli.ui.plain import Verbosity, note, out, usage_line
 from react_cli.ui.session import Session
 
-_CLIPBOARDS = (["pbcopy"], ["wl-copy"], ["xclip", "-selection", "clipboard"], ["clip"])
 _KEYS = (
     "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
     "Ctrl-R searches your history, Ctrl-X Ctrl-E opens $EDITOR, Ctrl-C cancels, Ctrl-D leaves."
@@ -158,24 +154,9 @@ def _step(session: Session, _: str) -> None:
 
 
 def _copy(session: Session, _: str) -> None:
-    answer = _last_turn(session).answer
-    data = answer.encode("utf-16" if sys.platform == "win32" else "utf-8")
-    for command in _CLIPBOARDS:
-        with suppress(OSError, subprocess.SubprocessError):
-            silent = subprocess.DEVNULL
-            subprocess.run(command, input=data, stdout=silent, stderr=silent, check=True, timeout=5)
-            note("Copied the answer.")
-            return
-    if not terminal.controlling():
-        raise ConfigError("There is no clipboard here. Use /export.")
-    # OSC 52 asks the terminal itself, which works over SSH too.
-    print(
-        f"\x1b]52;c;{base64.b64encode(answer.encode()).decode()}\a",
-        end="",
-        file=terminal.output(),
-        flush=True,
-    )
-    note("Sent the answer to the terminal's clipboard.")
+    from react_cli.ui.clipboard import copy
+
+    note(f"Copied the answer to {copy(_last_turn(session).answer)}.")
 
 
 def _export(session: Session, name: str) -> None:

@@ -1,5 +1,6 @@
 """Lists that both a command and a slash command print."""
 
+import os
 import shutil
 import sys
 import time
@@ -37,8 +38,5 @@ def print_tools(tools: "Iterable[Tool]") -> None:
 
 
 def _has_colour() -> bool:
-    import os
-
-    return (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+    is_declined = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not is_declined

@@ -25,6 +25,10 @@ def quoted(text: str, mark: str = "'") -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
+def identifier(name: str) -> str:
+    return quoted(name, '"')
+
+
 def _matches(value: str, pattern: str) -> str:
     return f"regexp_full_match({value}, '{pattern}')"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from react_cli.errors import ToolError
 from react_cli.tables import Layout, find_layout, read_table_text
-from react_cli.tools.builtin._columns import Column, quoted
+from react_cli.tools.builtin._columns import Column, identifier, quoted
 
 _MOST_MB = 1000
 _TOTAL = "(?i)(grand |sub)?(totals?|sum|summe|gesamt):?"
@@ -32,9 +32,8 @@ def load_delimited(db: Any, file: Path, table: str) -> list[str]:
     for number, column in enumerate(columns):
         # An ambiguous column fails only the queries that use it.
         refusal = f"error({quoted(f'In column {column.name}, {column.problem}.')} || c{number})"
-        shown.append(
-            f"{refusal if column.problem else f'c{number}'} AS " + quoted(column.name, '"')
-        )
+        values = refusal if column.problem else f"c{number}"
+        shown.append(f"{values} AS {identifier(column.name)}")
         if column.stray:
             notes.append(
                 f"{column.name} is text, not numbers, because of values like {column.stray}."

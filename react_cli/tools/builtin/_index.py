@@ -6,17 +6,17 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from hashlib import sha256
 from pathlib import Path
 
 from react_cli.errors import ToolError
-from react_cli.files import folder, make_private
+from react_cli.files import fingerprint, folder, make_private
 from react_cli.tools.builtin._workspace import SECRET_NAME, pages_of, resolve
 
 _SUFFIXES = (".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".tex", ".text", ".pdf")
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 _MOST_FILES = 200_000
-_PASSAGE_CHARS = 600
+# Whole lines where they fit, and otherwise whole words.
+_PASSAGE = re.compile(r".{1,600}\Z|.{200,600}\n|.{1,600}\s|.{1,600}", re.DOTALL)
 _RESULTS = 5
 _COMMIT_SECONDS = 2  # so that a first indexing that is stopped need not start over
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f])")  # indexed sign by sign
@@ -33,7 +33,7 @@ def search(query: str) -> list[str]:
     terms = re.findall(r"\w+", _UNSPACED.sub(r" \1 ", query))[:50]
     if not terms:
         return []
-    index = folder("cache") / "documents" / f"{sha256(bytes(Path.cwd())).hexdigest()[:16]}.db"
+    index = folder("cache") / "documents" / f"{fingerprint(os.getcwd())}.db"
     try:
         return _search(index, terms)
     except sqlite3.DatabaseError as error:
@@ -110,13 +110,8 @@ def _passages(path: str) -> Iterator[tuple[str, str, int, int, str]]:
         pages = pages_of(resolve(path))
     except (ToolError, OSError):
         return
-    # Whole lines where they fit, and otherwise whole words.
-    passage = re.compile(
-        rf".{{1,{_PASSAGE_CHARS}}}\Z|.{{200,{_PASSAGE_CHARS}}}\n|.{{1,{_PASSAGE_CHARS}}}\s|.{{1,{_PASSAGE_CHARS}}}",
-        re.S,
-    )
     for page, text in enumerate(pages, 1):
         line = 1
-        for body in passage.findall(text):
+        for body in _PASSAGE.findall(text):
             yield _UNSPACED.sub(r" \1 ", body), path, page, line, body
             line += body.count("\n")

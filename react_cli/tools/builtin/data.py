@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from react_cli.errors import ConfigError, ToolError
-from react_cli.tools.builtin._columns import quoted
+from react_cli.tools.builtin._columns import identifier
 from react_cli.tools.builtin._workspace import resolve
 
 _MOST_ROWS = 200
@@ -67,7 +67,8 @@ def _query_duckdb(file: Path, stem: str, is_parquet: bool, sql: str) -> str:
     except duckdb.PermissionException:
         raise ToolError(f"The SQL may read only this file's table.\n{columns}") from None
     except (duckdb.Error, ConfigError) as error:
-        raise ToolError(f"{str(error).partition(chr(10))[0]}\n{columns}".strip()) from None
+        reason = str(error).partition("\n")[0]
+        raise ToolError(f"{reason}\n{columns}".strip()) from None
 
 
 @lru_cache(maxsize=2)
@@ -83,14 +84,14 @@ def _load(file: Path, stem: str, is_parquet: bool, stamp: object) -> tuple[Any, 
     )
     db = duckdb.connect(config={"temp_directory": "", **dict.fromkeys(closed_off, False)})
     name = re.sub(r"\W+", "_", stem)
-    table, notes = quoted(name, '"'), []
+    table, notes = identifier(name), []
     if is_parquet:
         literal_path = re.sub(r"([*?\[])", r"[\1]", str(file))
         db.execute(f"CREATE TABLE {table} AS FROM read_parquet(?)", [literal_path])
     else:
         notes = load_delimited(db, file, table)
     for alias in {stem, file.name} - {name}:
-        db.execute(f"CREATE VIEW {quoted(alias, chr(34))} AS FROM {table}")
+        db.execute(f"CREATE VIEW {identifier(alias)} AS FROM {table}")
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
     described = db.execute(f"DESCRIBE {table}").fetchall()
     listed = ", ".join(f"{_as_written(column)} {kind}" for column, kind, *_ in described)
@@ -99,7 +100,7 @@ def _load(file: Path, stem: str, is_parquet: bool, stamp: object) -> tuple[Any, 
 
 
 def _as_written(name: str) -> str:
-    return name if name.isidentifier() else quoted(name, '"')
+    return name if name.isidentifier() else identifier(name)
 
 
 def _as_text(cursor: Any) -> str:

@@ -1,0 +1,99 @@
+"""A word problem goes better in words than in one line. The calculator checks each sum in them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from react_cli.engine.model import Stream
+from react_cli.figures import Figure, figures, signed
+from react_cli.messages import Answer, Prompt, Question, Reply, Step, ToolCall
+from react_cli.small import prompt
+from react_cli.small.kit import Kit, vocabulary
+from react_cli.small.words import keywords, topic
+from react_cli.small.writer import Writer
+
+_SYSTEM = "Solve the problem step by step, in words. Write out each sum, and end with the answer."
+_STORY_WORDS = 18
+_MOST_CORRECTIONS = 4
+_NUMBER = r"[$€£]?\d+(?:,\d{3})*(?:\.\d+)?"
+_UNIT = r"(?: (?!x )[A-Za-z]+(?:/[A-Za-z]+)?){0,3}?"
+_TERM = rf"\(*{_NUMBER}{_UNIT}\)*"
+# Only a whole sum with a plain result: a part of one, or algebra, would be "corrected" wrongly.
+_SUM = re.compile(
+    rf"(?:^|[:=,] |\b(?!of )[A-Za-z]{{2,}} )({_TERM}(?: [-+*/x×÷] {_TERM})+) = (?=-?[$€£]?\d)",
+    re.MULTILINE,
+)
+_GOES_ON = re.compile(rf"[A-Za-z%/^]|{_UNIT} [-+*/x×÷] ")
+
+
+class Sum(NamedTuple):
+    expression: str
+    stated: Figure  # the result that the model gave, with its place in the working
+
+
+def is_a_word_problem(asked: Prompt) -> bool:
+    """A story with numbers in it, and nothing to look up."""
+    text = prompt.latest_question(asked)[1].text
+    is_story = re.search(r"[a-z][.?] ", text) and len(text.split()) > _STORY_WORDS
+    if asked.answer_schema or not (is_story and any(figures(text))):
+        return False
+    kit, about = Kit(asked.tools, [text]), topic(text)
+    return kit.calculator is not None and not any(
+        about & (keywords(spec.name) if spec.builtin else vocabulary(spec))
+        for spec in kit.functions.values()
+    )
+
+
+def sums_in(working: str) -> Iterator[Sum]:
+    for found in _SUM.finditer(working):
+        stated = next(figures(working[found.end() : found.end() + 40]))
+        stated = stated._replace(start=found.end() + stated.start)
+        expression = re.sub(r"[$€£,]| (?!x )[A-Za-z]+(?:/[A-Za-z]+)?", "", found[1])
+        is_plain = stated.scale == 1 and not re.search("illion|thousand|percent|dozen", found[1])
+        is_whole = expression.count("(") == expression.count(")")
+        if is_plain and is_whole and not _GOES_ON.match(working, _end(stated)):
+            yield Sum(expression.translate(str.maketrans("x×÷", "**/")), stated)
+
+
+def work_out(writer: Writer, asked: Prompt) -> Stream[Reply]:
+    """The sums that are yet to be checked, as calls; or, when all are right, the answer."""
+    calculator, steps = prompt.kit_for(asked).calculator, prompt.steps_so_far(asked)
+    assert calculator is not None
+    results = {call.args[calculator.required[0]]: call for step in steps for call in step.calls}
+    said = [m for m in asked.messages if not isinstance(m, Step)]
+    messages = [{"role": "system", "content": f"{_SYSTEM}\n\n{asked.system}".strip()}]
+    messages += prompt.chat(*map(_words, said))
+
+    working, checked = steps[-1].echo.get("working", "") if steps else "", 0
+    if not working:
+        working = yield from writer.words(messages, kind="thought")
+    for each in sums_in(working):
+        result = results.get(each.expression)
+        if result and result.ok and (start := _corrected(working, each, result.observation)):
+            working, checked = start + writer.rest(messages, start), len(start)
+            break
+    unchecked = dict.fromkeys(s.expression for s in sums_in(working) if s.expression not in results)
+    if unchecked and not asked.last_turn and len(steps) <= _MOST_CORRECTIONS:
+        calls = tuple(ToolCall(calculator.name, {calculator.required[0]: e}) for e in unchecked)
+        thought = "One sum was wrong, so I go on from there." if checked else "I check my sums."
+        return Reply(thought, calls, echo={"working": working})
+    return Reply(answer=working, text=working) if working else Reply(problem="Reply in words.")
+
+
+def _corrected(working: str, each: Sum, observation: str) -> str | None:
+    """The working up to this sum's true result, if the model's was more than a rounding out."""
+    with suppress(StopIteration):
+        true = signed(next(figures(observation)), observation)
+        if abs(true - signed(each.stated, working)) >= each.stated.step * 0.999:
+            before = re.sub(r"-([$€£]?)$", r"\1", working[: each.stated.start])
+            return f"{before}{round(true, 6):.15g}"
+    return None
+
+
+def _end(figure: Figure) -> int:
+    return figure.start + len(figure.text)
+
+
+def _words(message: Question | Answer) -> str:
+    return message.whole if isinstance(message, Question) else message.text
