@@ -1,5 +1,6 @@
 """The model that an agent talks to: hosted, on a server of one's own, or embedded."""
 
+import math
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -29,7 +30,7 @@ class ServedModel:
             from react_cli.local import server
 
             self._embedded = server.EmbeddedServer(endpoint.model, settings)
-        self._guided: bool | None = None
+        self._guided = False
         self._has_snapshot = False
         self._connecting = threading.Lock()
 
@@ -60,44 +61,49 @@ class ServedModel:
             ):
                 self._chat, self._has_snapshot = ChatModel(endpoint, self._settings), False
             self._chat.connect()
-            if self._guided is None and self._chat.profile.props:
+            if not self._guided:  # asked again each time, since the server may have been down
                 self._guided = self._needs_guidance()
 
     def _needs_guidance(self) -> bool:
-        """A small model on llama.cpp that was not made for tool calls."""
-        protocol = self._settings.protocol
-        takes_tools = self._chat.profile.props["chat_template_caps"].get("supports_tools")
-        if self._embedded and protocol != "auto":
-            return protocol == "text"
+        """A small model on llama.cpp or Ollama that was not made for tool calls."""
+        profile, server, protocol = (
+            self._chat.profile,
+            self._chat.transport,
+            self._settings.protocol,
+        )
+        if protocol != "auto":
+            return bool(self._embedded) and protocol == "text"
+        size = math.inf
         with suppress(Failure, LookupError, TypeError):
-            if protocol == "auto" and not takes_tools:
-                meta = self._chat.transport.beside_api("/v1/models")["data"][0]["meta"]
-                return bool(meta["n_params"] < _SMALL_PARAMETERS)
-        return False
+            if profile.props and not profile.props["chat_template_caps"].get("supports_tools"):
+                size = float(server.beside_api("/v1/models")["data"][0]["meta"]["n_params"])
+            elif profile.is_ollama:
+                shown = server.beside_api("/api/show", {"model": profile.endpoint.model})
+                if "tools" not in shown["capabilities"]:
+                    size = float(shown["model_info"]["general.parameter_count"])
+        return size < _SMALL_PARAMETERS
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
         if not (self._guided and prompt.tools):
-            yield from self._restore(prompt if prompt.tools else None)
+            yield from self._load_snapshot(prompt)
             return (yield from self._chat.reply(prompt))
         from react_cli.small import planner, working
-        from react_cli.small.writer import Writer
+        from react_cli.small.writer import FreeWriter, Writer
 
-        writer = Writer(self._chat)
+        writer = Writer(self._chat) if self._chat.profile.props else FreeWriter(self._chat)
         if working.is_a_word_problem(prompt):
-            yield from self._restore(None)
             reply = yield from working.work_out(writer, prompt)
         else:
-            yield from self._restore(prompt)
+            yield from self._load_snapshot(prompt)
             reply = yield from planner.Turn(writer, prompt).reply()
         return replace(reply, spent=tuple(writer.spent))
 
-    def _restore(self, prompt: Prompt | None) -> Stream[None]:
-        """Load the snapshot of a prompt's start. None is one that will displace the snapshot."""
-        if self._embedded and prompt and not self._has_snapshot:
+    def _load_snapshot(self, prompt: Prompt) -> Stream[None]:
+        if self._embedded and prompt.tools and not self._has_snapshot:
             yield from self._embedded.snapshots.load(
                 self._chat.transport, self._fixed_start(prompt)
             )
-        self._has_snapshot = prompt is not None
+            self._has_snapshot = True
 
     def _fixed_start(self, prompt: Prompt) -> str:
         """The prompt's text up to where the first question would begin."""

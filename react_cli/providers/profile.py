@@ -30,12 +30,15 @@ class Profile:
         self._set_quirks(quirks.recall(self._key))
 
     @property
+    def is_ollama(self) -> bool:
+        return self.endpoint.provider == "ollama" or _OLLAMA_PORT in self.endpoint.host
+
+    @property
     def window(self) -> int:
         # Ollama cuts the prompt without a word, so we must stay inside its window unprompted.
-        ollama = self.endpoint.provider == "ollama" or _OLLAMA_PORT in self.endpoint.host
         stated = self._settings.env.get("OLLAMA_CONTEXT_LENGTH") or ""
         usual = int(stated) if stated.isdecimal() else counts.SILENT_WINDOW
-        assumed = usual if ollama else _USUAL_WINDOW
+        assumed = usual if self.is_ollama else _USUAL_WINDOW
         return self._settings.context_window or self.quirks.window or assumed
 
     def look_at(self, server: Transport) -> None:

@@ -28,6 +28,7 @@ _OPERATIONS = {
     r"how many times \w+(?:er|\b as)|\bratio\b|divided by": "/",
     r"\b(?:double|twice|triple|round.trip)\b|multiplied by": "*+",
 }
+_PAIR = re.compile(r"(\w+)['\"]?,? (?:and|or) (?:the |an? )?['\"]?([a-z]+)")
 STRONG, FAIR, SLIGHT = 12.0, 6.0, 3.0
 _Calls = list[tuple[str, ast.Call]]
 
@@ -36,6 +37,7 @@ class Doubt(NamedTuple):
     weight: float  # in log-probability: how much less likely a plan may be if it is free of this
     wants: str | None = None  # the function, or NUMBER, that the plan seems to lack
     about_a_name: bool = False
+    left_out: bool = False  # the question mentions something that the plan does not
 
 
 class Checker:
@@ -48,11 +50,12 @@ class Checker:
         self._kit, self.question = kit, question
         self._asked = topic(question)
         self._heard = set(words(f"{question} {known}"))
-        self._allowed = {
-            n for cue, ns in _IMPLIED.items() if re.search(cue, question, re.I) for n in ns
-        }
+        units = {n for cue, ns in _IMPLIED.items() if re.search(cue, question, re.I) for n in ns}
+        self._allowed = set(units)
         for figure in (*figures(f"{question} {known}"), *spelled_figures(question)):
             self._allowed |= _readings(figure)
+        converted = {(f.value, unit) for f in figures(question) for unit in units if unit > 1}
+        self._converted = {round(n, 9) for v, unit in converted for n in (v * unit, v / unit)}
         shared = {name: self._asked & vocabulary(spec) for name, spec in kit.functions.items()}
         self._ranked = sorted(shared, key=lambda n: (-len(shared[n]), kit.functions[n].builtin))
         self.related = [name for name in self._ranked if shared[name]]
@@ -64,12 +67,23 @@ class Checker:
         constants: list[object] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         found = [
             *self._about_names(calls, plan),
+            *self._about_lists(plan, nodes, constants),
             *self._about_keys(nodes, plan),
             *self._about_numbers(plan, constants),
             *self._about_operators(plan, [name for name, _ in calls]),
             *self._about_functions([name for name, _ in calls], constants),
         ]
         return sorted(found, key=lambda doubt: -doubt.weight)
+
+    def made_up(self, plan: str) -> Iterator[tuple[str, str]]:
+        """The required numbers that the plan took from nowhere, as function and parameter."""
+        known = {0, 1, *self._allowed, *self._converted}
+        for name, call in self._kit.calls(parse(plan)):
+            for parameter, node in self._kit.arguments(name, call):
+                value = node.value if isinstance(node, ast.Constant) else None
+                is_required = parameter in self._kit.functions[name].required
+                if is_required and isinstance(value, int | float) and round(value, 9) not in known:
+                    yield name, parameter
 
     def likely_openings(self) -> list[str]:
         specs = self._kit.functions
@@ -91,12 +105,30 @@ class Checker:
                     yield Doubt(STRONG, about_a_name=True)
                 if re.fullmatch(r"[\d.,]+(?: .*\d)?", text) and not takes_digits(parameter):
                     yield Doubt(STRONG, NUMBER)
-                for other in self._kit.functions:  # "Ravi's manager" is a hop, not a name
-                    if topic(f"a {text}") & (self._own_words(other) or keywords(other)):
+                for other, spec in self._kit.functions.items():
+                    # "Ravi's manager" is a hop, not a name.
+                    is_named = topic(f"a {text}") & (self._own_words(other) or keywords(other))
+                    if is_named and len(spec.required) == 1:
                         yield Doubt(STRONG, other, about_a_name=True)
+
+    def _about_lists(
+        self, plan: str, nodes: list[ast.AST], constants: list[object]
+    ) -> Iterator[Doubt]:
+        """Names that the plan leaves out, and the rest of an "X and Y" of which it has only X."""
+        given = [text for text in constants if isinstance(text, str)]
+        takes_codes = any(text.isupper() and text in self.question for text in given)
         for proper in proper_names(self.question):
-            if not proper.isupper() and not keywords(proper) & keywords(plan):
-                yield Doubt(FAIR, about_a_name=True)
+            if (takes_codes or not proper.isupper()) and not keywords(proper) & keywords(plan):
+                yield Doubt(FAIR, about_a_name=True, left_out=True)
+        for _, value in self._refused:  # a mended plan must still be about the same things
+            if isinstance(value, str) and keywords(value) & self._asked - keywords(plan):
+                yield Doubt(FAIR)
+        if not any(isinstance(node, ast.BinOp) for node in nodes):
+            for first, second in _PAIR.findall(self.question):
+                if keywords(first) & keywords(" ".join(given)) and keywords(second) - keywords(
+                    plan
+                ):
+                    yield Doubt(FAIR, left_out=True)
 
     def _about_keys(self, nodes: list[ast.AST], plan: str) -> Iterator[Doubt]:
         """A record's fields are unknown until it is fetched, but its description may name them."""
@@ -113,13 +145,17 @@ class Checker:
         written = {round(figure.value, 9) for figure in figures(plan)}
         for figure in figures(self.question):
             if not _readings(figure) & written:
-                yield Doubt(STRONG, NUMBER)
+                yield Doubt(STRONG, NUMBER, left_out=True)
         for value in constants:
             is_number = isinstance(value, int | float) and not isinstance(value, bool)
             if is_number and round(float(str(value)), 9) not in self._allowed:
                 yield Doubt(FAIR)
 
     def _about_operators(self, plan: str, used: list[str]) -> Iterator[Doubt]:
+        has_own = any(not spec.builtin for spec in self._kit.functions.values())
+        searches = used and all(self._kit.is_a_search(name) for name in used)
+        if has_own and searches and re.search(r"\) [-+*/] ", plan):
+            yield Doubt(FAIR)  # a number to work with is more often in the user's own tools
         done_by_tools = {word for name in used for word in vocabulary(self._kit.functions[name])}
         for cue, operators in _OPERATIONS.items():
             said = re.search(cue, self.question, re.IGNORECASE)

@@ -33,11 +33,20 @@ def near(
                 ]
                 plans += [whole.replace(old, each) for each in new]
                 everywhere = everywhere.replace(old, new[0]) if others else everywhere
+            for option in call.keywords:  # it likes to fill in options that no one asked for
+                if option.arg not in kit.functions[name].required:
+                    kept = [each for each in call.keywords if each is not option]
+                    plans.append(whole.replace(old, write([ast.Call(call.func, call.args, kept)])))
             if old == culprit and len(call.args) == 2:
                 plans.append(whole.replace(old, f"{name}({write(call.args[::-1])})"))
             if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
                 rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
                 plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []
+            if kit.is_a_search(name):
+                own = (
+                    n for n, s in kit.functions.items() if not s.builtin and len(s.required) == 1
+                )
+                plans += [whole.replace(f"{name}(", f"{other}(") for other in own]
         plans = [everywhere, *plans]
     return list(dict.fromkeys(plans))
 
@@ -60,6 +69,14 @@ def around(plan: str, kit: Kit, hops: Sequence[str]) -> Iterator[str]:
         ):
             unary = (n for n in hops if n in kit.functions and len(kit.functions[n].required) == 1)
             yield from (whole.replace(old, f"{name}({old})") for name in unary)
+
+
+def last_call(plan: str, kit: Kit) -> str | None:
+    """The function that a plan ends with, if it ends with a call and not with arithmetic."""
+    last = parse(plan)[-1]
+    last = last.value if isinstance(last, ast.Subscript) else last
+    name = ast.unparse(last.func) if isinstance(last, ast.Call) else None
+    return name if name in kit.functions else None
 
 
 def _text(argument: ast.expr) -> str:

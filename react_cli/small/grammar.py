@@ -8,7 +8,6 @@ from react_cli.small.kit import NUMBER, Kit, is_free_text
 from react_cli.tools.arguments import alternatives
 
 MATH_FUNCTIONS = ("sqrt", "round", "abs", "log", "sin", "cos", "tan", "factorial", "max", "min")
-_ANOTHER = '", " term'
 _COMMON = r"""
 number ::= "-"? [0-9]{1,18} ("." [0-9]{1,12})?
 quoted ::= "\"" ([^"\\\n] | "\\" ["\\n])+ "\""
@@ -38,35 +37,51 @@ def text_with_only(numbers: Iterable[str]) -> str:
     return f"root ::= {allowed} ([^0-9] {allowed})*"
 
 
-def plan_grammar(
-    kit: Kit, names: Iterable[str] = (), first: str | None = None, after: str = ""
-) -> str:
+def plan_grammar(kit: Kit, names: Iterable[str] = (), first: str | None = None) -> str:
     """One or more expressions. With `names`, no other text may be given as a name.
 
-    `first` is the function, or NUMBER, that the plan must start with. `after` is a plan to go on
-    from instead.
+    `first` is the function, or NUMBER, that the plan must start with.
     """
+    opening = "number operation" if first == NUMBER else _use(kit, first) if first else "term"
+    return _with_rules(f'" " {opening} rest (", " sum){{0,7}}', kit, names)
+
+
+def more_arithmetic(kit: Kit, names: Iterable[str]) -> str:
+    return _with_rules("operation rest", kit, names)
+
+
+def more_calls(kit: Kit, function: str) -> str:
+    call = _use(kit, function)
+    return _with_rules(f'" " {call} (", " {call}){{0,6}}', kit, ())
+
+
+def _rule_name(kit: Kit, function: str) -> str:
+    return f"f{list(kit.functions).index(function)}"
+
+
+def _use(kit: Kit, function: str) -> str:
+    """A call, and a field of its result if it may have fields."""
+    is_plain = kit.functions[function].returns in ("int", "float", "str", "bool")
+    return _rule_name(kit, function) + ("" if is_plain else " key?")
+
+
+def _with_rules(root: str, kit: Kit, names: Iterable[str]) -> str:
     phrases = [_literal(_literal(name)) for name in names]
-    rules, numeric, textual, opening = [], ["number"], ["name"], "term"
-    for number, (name, spec) in enumerate(kit.functions.items()):
-        rules.append(f'f{number} ::= "{name}(" {_parameters(spec)} ")"')
-        use = f"f{number}" + ("" if spec.returns in ("int", "float", "str", "bool") else " key?")
-        opening = use if name == first else opening
-        numeric.append(use)
-        textual += [] if spec.returns in ("int", "float", "bool") else [use]
+    rules, numeric, textual = [], ["number"], ["name"]
+    for name, spec in kit.functions.items():
+        rules.append(f'{_rule_name(kit, name)} ::= "{name}(" {_parameters(spec)} ")"')
+        numeric.append(_use(kit, name))
+        textual += [] if spec.returns in ("int", "float", "bool") else [_use(kit, name)]
     if kit.calculator:
         numeric.append(f'{_either(map(_literal, MATH_FUNCTIONS))} "(" sum (", " sum)? ")"')
-    operation = f'" " {_either(map(_literal, kit.symbols))} " " term' if kit.symbols else ""
-    numeric += [f'"(" term ({operation})+ ")"'] if operation else []
-    if after:
-        opening = f"{_literal(after)} {_either(filter(None, [operation, _ANOTHER]))}"
-    elif first == NUMBER:
-        opening = f"number {operation}"
+    if kit.symbols:
+        numeric.append('"(" term operation+ ")"')
+        rules.append(f'operation ::= " " {_either(map(_literal, kit.symbols))} " " term')
     return "\n".join(
         [
-            f'root ::= " " {opening} rest (", " sum){{0,7}} "\\n"?',
+            f'root ::= {root} "\\n"?',
             "sum ::= term rest",
-            f"rest ::= ({operation}){{0,12}}" if operation else 'rest ::= ""',
+            "rest ::= operation{0,12}" if kit.symbols else 'rest ::= ""',
             f"term ::= {_either(numeric)}",
             f"text ::= {_either(textual)}",
             f"name ::= {_either(phrases) if phrases else 'quoted'}",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from react_cli.messages import Json, ToolSpec
-from react_cli.small.shortlist import shortlist
+from react_cli.small.shortlist import WAY_OUT, shortlist
 from react_cli.small.words import keywords
 from react_cli.tools.arguments import alternatives, type_name
 
@@ -73,6 +73,14 @@ class Kit:
         spec = self.functions[name]
         by_place = zip(spec.required or spec.properties, call.args, strict=False)
         return [*by_place, *((str(keyword.arg), keyword.value) for keyword in call.keywords)]
+
+    def is_a_search(self, name: str | None) -> bool:
+        spec = self.functions.get(name or "")
+        return spec is not None and spec.builtin and spec.required == WAY_OUT.required
+
+    def opts_out(self, plan: str) -> bool:
+        """Whether the plan says that no tool fits."""
+        return f"{WAY_OUT.name}(" in plan
 
     def as_python(self) -> str:
         return "\n".join(_definition(name, spec) for name, spec in self.functions.items())

@@ -8,17 +8,21 @@ from react_cli.figures import figures
 from react_cli.messages import Json, Prompt, Reply, ToolResult
 from react_cli.small import grammar, prompt
 from react_cli.small.checks import Checker
+from react_cli.small.kit import vocabulary
 from react_cli.small.plan import Faulty
 from react_cli.small.search import Search
 from react_cli.small.walk import Value, Walk, failed
-from react_cli.small.words import parts
+from react_cli.small.words import parts, topic
 from react_cli.small.writer import Writer
 
 _SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
+_SURE_IF_A_TOOL_IS_NAMED = 0.25
+_PLAINLY = "You are a helpful assistant. Answer briefly."
 _MOST_PLANS = 4
 _NUMERAL = r"(?:0|[1-9]\d{0,17})(?:\.\d+)?"
 _WRITTEN_SUM = re.compile(rf"(?i)(?:what(?:['’]s| is) )?({_NUMERAL}(?: [-+*/] {_NUMERAL})+)\??")
-_FIRST_WORD = prompt.OPENING.split()[0]
+# Of a reply in words: another plan, or a verdict ahead of the facts, which is as good as a guess.
+_BAD_STARTS = ("answer", "Answer", "Results", "```", "Yes", "No")
 # A reply starts with a capital, or with code that was asked for.
 _STARTS_A_PLAN = re.compile(r"Results|(?!(?:def|class|import|from|for|print)$)[a-z]")
 _STARTS_A_PLAN_OR_CODE = re.compile(r"Results|[a-z`]")
@@ -45,8 +49,13 @@ class Turn:
 
     def _decide(self) -> Stream[Reply]:
         followed = len(self._plans)
-        if not self._plans and (self._steps or not self._first_plan()):
-            return (yield from self._say(self._messages))
+        if not (self._plans or self._steps):
+            self._plan()
+        if self._plans and (request := self._request_for_numbers()):
+            self._plans.clear()
+            return Reply(answer=request)
+        if not self._plans:
+            return (yield from self._say(prompt.plain_messages(self._asked, _PLAINLY)))
         while True:
             try:
                 walk = Walk(self._plans[-1], self._kit, self._results, self._pick)
@@ -59,10 +68,10 @@ class Turn:
                 return Reply(f"Plan: {self._plans[-1]}" if is_new else "", walk.next_calls)
             return (yield from self._conclude(walk.used, walk.values))
 
-    def _first_plan(self) -> bool:
-        """A plan for each thing that is asked, joined into one."""
+    def _plan(self) -> None:
+        """A plan for each thing that is asked, joined into one; or none."""
         if not (self._kit.functions or self._kit.symbols):
-            return False
+            return
         *earlier, last = self._messages
         lead = last["content"].removesuffix(self._question.text)
         plans = []
@@ -71,13 +80,27 @@ class Turn:
                 plans.append(written_out[1])  # it is a plan as it stands
                 continue
             messages = earlier + prompt.chat(lead + part)
-            start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(part) else _STARTS_A_PLAN_OR_CODE
-            wants_one = self._writer.chance_of(messages, start) >= _SURE_OF_A_PLAN
-            if wants_one and (plan := self._search(messages, part).best()):
+            if plan := self._plan_if_wanted(messages, part):
                 plans.append(plan)
                 earlier, lead = earlier + prompt.chat(lead + part, f"{prompt.OPENING} {plan}"), ""
         self._plans += [", ".join(dict.fromkeys(plans))] if plans else []
-        return bool(plans)
+
+    def _plan_if_wanted(self, messages: list[Json], question: str) -> str | None:
+        start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(question) else _STARTS_A_PLAN_OR_CODE
+        own = (spec for spec in self._kit.functions.values() if not spec.builtin)
+        names_a_tool = any(len(topic(question) & vocabulary(spec)) > 1 for spec in own)
+        chance = self._writer.chance_of(messages, start)
+        if chance < (_SURE_IF_A_TOOL_IS_NAMED if names_a_tool else _SURE_OF_A_PLAN):
+            return None
+        return self._search(messages, question).best(is_unsure=chance < _SURE_OF_A_PLAN)
+
+    def _request_for_numbers(self) -> str:
+        """Better to ask than to call a tool with a number that the model made up."""
+        if self._steps:
+            return ""
+        missing = list(self._checker(self._question.text).made_up(self._plans[-1]))
+        wanted = ", ".join(dict.fromkeys(parameter for _, parameter in missing))
+        return f"To use {missing[0][0]}, I need to know: {wanted}." if missing else ""
 
     def _plan_again(self) -> bool:
         declined = any(result.seconds is None and not result.ok for result in self._results)
@@ -90,12 +113,13 @@ class Turn:
         return True
 
     def _search(self, messages: list[Json], question: str) -> Search:
+        return Search(self._writer, messages, self._kit, self._checker(question), self._results)
+
+    def _checker(self, question: str) -> Checker:
         known = [self._asked.system, *prompt.said_so_far(self._asked)]
         known += [result.observation for result in self._results if not failed(result)]
-        checker = Checker(
-            self._kit, question, " ".join(known), [r.args for r in self._results if failed(r)]
-        )
-        return Search(self._writer, messages, self._kit, checker, self._results)
+        refused = [result.args for result in self._results if failed(result)]
+        return Checker(self._kit, question, " ".join(known), refused)
 
     def _after_plan(self, response: str) -> list[Json]:
         return self._messages + prompt.chat("", f"{prompt.OPENING} {self._plans[-1]}", response)[1:]
@@ -103,8 +127,7 @@ class Turn:
     def _pick(self, result: ToolResult, options: list[str]) -> str:
         if (key := f"{result} {options}") not in self._picks:
             messages = self._after_plan(prompt.pick_message(result))
-            choices = grammar.one_of(f" {option}" for option in options)
-            picked, _ = self._writer.line(messages, prompt.pick_opening(result), choices)
+            picked, _ = self._writer.choose(messages, prompt.pick_opening(result), options)
             self._picks[key] = picked if picked in options else options[0]
         return self._picks[key]
 
@@ -121,16 +144,12 @@ class Turn:
             return Reply(answer=bare)  # the model could only copy it, slowly, or get it wrong
         told = prompt.results_message(question[-200:], [*map(prompt.result_line, results)])
         numbers = grammar.text_with_only(figure.text for figure in figures(told))
-        return (yield from self._say(self._after_plan(told), numbers))
+        no_plan = [[token, False] for token in _BAD_STARTS]
+        return (yield from self._say(self._after_plan(told), grammar=numbers, logit_bias=no_plan))
 
-    def _say(self, messages: list[Json], rules: str | None = None) -> Stream[Reply]:
-        schema = self._asked.answer_schema
-        shape: Json = {"json_schema": schema} if schema else {"grammar": rules}
-        banned = [
-            _FIRST_WORD,
-            "Results",
-            *["```"] * (not _ASKS_FOR_CODE.search(self._question.text)),
-        ]
-        no_plan = None if schema else [[token, False] for token in banned]
-        answer = yield from self._writer.words(messages, logit_bias=no_plan, **shape)
+    def _say(self, messages: list[Json], **options: object) -> Stream[Reply]:
+        if schema := self._asked.answer_schema:
+            shape = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+            options = {"response_format": shape}
+        answer = yield from self._writer.words(messages, "answer", **options)
         return Reply(answer=answer, text=answer) if answer else Reply(problem="Reply in words.")

@@ -139,6 +139,19 @@ def steps_so_far(prompt: Prompt) -> list[Step]:
     return [m for m in prompt.messages[latest_question(prompt)[0] :] if isinstance(m, Step)]
 
 
+def plain_messages(prompt: Prompt, instruction: str) -> list[Json]:
+    """Only the questions and answers. After the examples, a reply in words comes out as code."""
+    said = (
+        message.whole if isinstance(message, Question) else message.text
+        for message in prompt.messages
+        if not isinstance(message, Step)
+    )
+    return [
+        {"role": "system", "content": f"{instruction}\n\n{prompt.system}".strip()},
+        *chat(*said),
+    ]
+
+
 def opening_messages(prompt: Prompt) -> list[Json]:
     first, *rest = said_so_far(prompt)
     first = f"{prompt.system}\n\n{first}".lstrip()

@@ -4,9 +4,13 @@ Then we try a few others, aimed at the doubts, and weigh how likely the model fi
 what the checks hold against it.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
+from react_cli.figures import figures
 from react_cli.messages import Json, ToolResult
 from react_cli.small import edits, grammar
 from react_cli.small.checks import STRONG, Checker, Doubt
@@ -14,11 +18,12 @@ from react_cli.small.kit import NUMBER, Kit
 from react_cli.small.plan import Faulty
 from react_cli.small.prompt import OPENING
 from react_cli.small.walk import Walk
-from react_cli.small.words import possible_names
+from react_cli.small.words import asks_for_a_sum, possible_names
 from react_cli.small.writer import Writer
 
-_ROUNDS = 3
+_ROUNDS = 4
 _TRIES_A_ROUND = 3
+_COST_OF_ANOTHER = 2.0  # in place of the comma's own: the model far prefers to stop at one call
 
 
 @dataclass
@@ -33,6 +38,15 @@ class Draft:
         return self.likelihood - sum(d.weight for d in self.doubts) - 1000 * bool(self.fault)
 
 
+class Attempt(NamedTuple):
+    """A way to have the model write a plan: under a grammar, or by choosing one."""
+
+    rules: str = ""
+    choices: tuple[str, ...] = ()
+    start: str = ""  # the part of the plan that is given
+    likelihood: float = 0  # of that part
+
+
 class Search:
     def __init__(
         self,
@@ -45,33 +59,46 @@ class Search:
         self._writer, self._messages, self._kit = writer, messages, kit
         self._checker, self._results = checker, results
         self._drafts: dict[str, Draft] = {}
-        self._grammars_used: set[str] = set()
+        self._tried: set[Attempt] = set()
 
-    def best(self, failed_plan: str | None = None) -> str | None:
+    def best(self, failed_plan: str | None = None, is_unsure: bool = False) -> str | None:
+        """`is_unsure` says that the model would as soon have replied in words."""
         if failed_plan:
             self._drafts[failed_plan] = self._judge(failed_plan, 0)
         else:
-            self._try(grammar.plan_grammar(self._kit))
+            self._try(Attempt(grammar.plan_grammar(self._kit)))
         for _ in range(_ROUNDS):
             leader = self._leader()
             if not (leader.doubts or leader.fault):
                 break
-            for _, rules in zip(range(_TRIES_A_ROUND), self._alternatives(leader), strict=False):
-                if not self._try(rules).doubts and not self._leader().doubts:
+            for attempt in islice(self._alternatives(leader), _TRIES_A_ROUND):
+                self._try(attempt)
+                if len(self._leader().doubts) < (len(leader.doubts) if attempt.start else 1):
                     break
         leader = self._leader()
         # After a failure, or with no tool that fits, a forced plan answers some other question.
-        is_forced = failed_plan or not self._checker.related
+        is_forced = failed_plan or is_unsure or not self._checker.related
         is_a_stretch = is_forced and sum(doubt.weight for doubt in leader.doubts) >= STRONG
-        return None if leader.fault or is_a_stretch else leader.plan
+        if not (failed_plan or leader.fault) and self._kit.is_a_search(
+            edits.last_call(leader.plan, self._kit)
+        ):
+            is_a_stretch = False  # a search need not hold all of the question
+        return (
+            None if leader.fault or is_a_stretch or self._kit.opts_out(leader.plan) else leader.plan
+        )
 
     def _leader(self) -> Draft:
         return max(self._drafts.values(), key=lambda draft: draft.score)
 
-    def _try(self, rules: str) -> Draft:
-        self._grammars_used.add(rules)
-        plan, likelihood = self._writer.line(self._messages, OPENING, rules)
-        return self._drafts.setdefault(plan, self._judge(plan, likelihood))
+    def _try(self, attempt: Attempt) -> Draft:
+        self._tried.add(attempt)
+        start = f"{OPENING} {attempt.start}".strip()
+        if attempt.choices:
+            rest, likelihood = self._writer.choose(self._messages, start, attempt.choices)
+        else:
+            rest, likelihood = self._writer.line(self._messages, start, attempt.rules)
+        plan = f"{attempt.start} {rest}".strip()
+        return self._drafts.setdefault(plan, self._judge(plan, attempt.likelihood + likelihood))
 
     def _judge(self, plan: str, likelihood: float) -> Draft:
         doubts = [Doubt(1)]
@@ -84,26 +111,53 @@ class Search:
             return Draft(plan, likelihood, [*doubts, Doubt(1)], fault)
         return Draft(plan, likelihood, doubts)
 
-    def _alternatives(self, draft: Draft) -> Iterator[str]:
-        """Grammars, each of which leads to a different plan; the most promising first."""
-        kit, wanted = self._kit, [doubt.wants for doubt in draft.doubts if doubt.wants]
+    def _alternatives(self, draft: Draft) -> Iterator[Attempt]:
+        """The most promising first."""
+        kit, question = self._kit, self._checker.question
+        wanted = [doubt.wants for doubt in draft.doubts if doubt.wants]
         hops = list(dict.fromkeys([*wanted, *(self._checker.related if draft.fault else ())]))
-        names = possible_names(self._checker.question)
-        nearby = edits.near(draft.plan, kit, self._checker.question, hops, draft.fault)
-        candidates = self._cleanest(nearby, draft) + self._cleanest(
-            edits.around(draft.plan, kit, hops), draft
-        )
+        names = possible_names(question)
+        attempts = self._cleanest(edits.near(draft.plan, kit, question, hops, draft.fault), draft)
+        attempts += self._cleanest(edits.around(draft.plan, kit, hops), draft)
+        longer = [] if draft.fault else self._longer(draft)
+        if any(doubt.about_a_name and not doubt.left_out for doubt in draft.doubts):
+            attempts.append(Attempt(grammar.plan_grammar(kit, names)))
+        attempts += longer
         if any(doubt.about_a_name for doubt in draft.doubts):
-            candidates.append(grammar.plan_grammar(kit, names))
-        if NUMBER in wanted and not draft.fault:
-            candidates.append(grammar.plan_grammar(kit, names, after=draft.plan))
+            attempts.append(Attempt(grammar.plan_grammar(kit, names)))
         openings = [*wanted, *(self._checker.likely_openings() if draft.fault else ())]
-        candidates += [grammar.plan_grammar(kit, names, first) for first in openings]
-        return (rules for rules in dict.fromkeys(candidates) if rules not in self._grammars_used)
+        if (
+            draft.doubts[0].weight >= STRONG
+            and not self._checker.related
+            and any(figures(question))
+        ):
+            openings.append(NUMBER)  # there may be nothing to look up
+        attempts += [
+            Attempt(grammar.plan_grammar(kit, names, first))
+            for first in openings
+            if first != NUMBER or kit.symbols
+        ]
+        return (attempt for attempt in dict.fromkeys(attempts) if attempt not in self._tried)
 
-    def _cleanest(self, plans: Iterable[str], rival: Draft) -> list[str]:
-        """A grammar of the plans with the fewest doubts, if that is fewer than the rival has."""
+    def _longer(self, draft: Draft) -> list[Attempt]:
+        """Go on from a plan that leaves something out: with arithmetic, or with another call."""
+        kit, question, attempts = self._kit, self._checker.question, []
+        left_out = any(doubt.left_out for doubt in draft.doubts)
+        is_a_sum = bool(kit.symbols) and asks_for_a_sum(question)
+        last = edits.last_call(draft.plan, kit)
+        if left_out and last and not is_a_sum and re.search(r"\b(and|or|also)\b", question, re.I):
+            rules, likelihood = grammar.more_calls(kit, last), draft.likelihood - _COST_OF_ANOTHER
+            attempts.append(Attempt(rules, start=f"{draft.plan},", likelihood=likelihood))
+        if kit.symbols and (
+            (left_out and is_a_sum) or any(d.wants == NUMBER for d in draft.doubts)
+        ):
+            rules = grammar.more_arithmetic(kit, possible_names(question))
+            attempts.append(Attempt(rules, start=draft.plan, likelihood=draft.likelihood))
+        return attempts
+
+    def _cleanest(self, plans: Iterable[str], rival: Draft) -> list[Attempt]:
+        """A choice of the plans with the fewest doubts, if that is fewer than the rival has."""
         drafts = [self._judge(plan, rival.likelihood) for plan in plans]
         top = max((draft.score for draft in drafts), default=rival.score)
-        best = [f" {draft.plan}" for draft in drafts if draft.score == top]
-        return [grammar.one_of(best)] if top > rival.score else []
+        best = tuple(draft.plan for draft in drafts if draft.score == top)
+        return [Attempt(choices=best)] if top > rival.score else []

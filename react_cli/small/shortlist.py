@@ -9,6 +9,14 @@ _MOST_OWN = 12
 _STEM = 4
 # A tool that works on material, rather than looking something up, needs a cue in the question.
 _MATERIAL = {"text", "code", "path", "url", "fact"}
+# No tool at all. Shown only tools that do not fit, the model would use one anyway.
+WAY_OUT = ToolSpec(
+    "search_world_facts",
+    "Search for facts about the world.",
+    {"properties": {"query": {"type": "string"}}, "required": ["query"]},
+    returns="str",
+    builtin=True,
+)
 
 
 def shortlist(specs: Sequence[ToolSpec], questions: Sequence[str]) -> list[ToolSpec]:
@@ -32,7 +40,9 @@ def _for_one(specs: Sequence[ToolSpec], question: str) -> list[ToolSpec]:
         return own + [spec for spec in builtins if overlap(spec) > 1]
     lookups = [spec for spec in builtins if not _MATERIAL & set(spec.required)]
     by_parameters = {tuple(spec.required): spec for spec in lookups}  # one search is enough
-    return [*own, *by_parameters.values(), *filter(overlap, builtins)]
+    can_search = any(spec.required == WAY_OUT.required for spec in specs)
+    way_out = [WAY_OUT] if own and not can_search else []
+    return [*own, *way_out, *by_parameters.values(), *filter(overlap, builtins)]
 
 
 def _stems(text: str) -> set[str]:

@@ -3,13 +3,18 @@
 import re
 
 _FILLER = (
-    "a an and any are as at be by can did do doe find for from get give given how i in info is it "
+    "a an and any are as at be by calculate can compute did do doe find for from get give given "
+    "how i in info is it "
     "its look lookup many me much of on one or return s such tell that the their thi to tool up "
     "use wa what when where which who will with you"
 )
 _FILLER_WORDS = frozenset(_FILLER.split())
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
 _FILE_NAME = re.compile(r"\w\.(?:txt|md|pdf|json|py|log|ya?ml|toml|rst|html)\b")
+_SUM_WORDS = re.compile(
+    r"(?i)\b(total|sum|combined|(al)?together|in all|between them|than|difference|average|mean"
+    r"|add|plus|subtract|minus|multipl\w+|times|divide\w*|double|triple|halve|left|remain\w*)\b"
+)
 _LONGEST_NAME = 5
 
 
@@ -39,6 +44,10 @@ def topic(sentence: str) -> set[str]:
     if "://" in sentence:
         return found | {"url", "fetch"}
     return found | {"read", "file"} if _FILE_NAME.search(sentence) else found
+
+
+def asks_for_a_sum(question: str) -> bool:
+    return bool(_SUM_WORDS.search(question))
 
 
 def parts(question: str) -> list[str]:

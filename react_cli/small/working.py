@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from react_cli.engine.model import Stream
-from react_cli.figures import Figure, figures, signed
-from react_cli.messages import Answer, Prompt, Question, Reply, Step, ToolCall
+from react_cli.figures import Figure, figures, signed, spelled_figures
+from react_cli.messages import Prompt, Reply, ToolCall
 from react_cli.small import prompt
 from react_cli.small.kit import Kit, vocabulary
 from react_cli.small.words import keywords, topic
@@ -36,7 +36,7 @@ def is_a_word_problem(asked: Prompt) -> bool:
     """A story with numbers in it, and nothing to look up."""
     text = prompt.latest_question(asked)[1].text
     is_story = re.search(r"[a-z][.?] ", text) and len(text.split()) > _STORY_WORDS
-    if asked.answer_schema or not (is_story and any(figures(text))):
+    if asked.answer_schema or not (is_story and any((*figures(text), *spelled_figures(text)))):
         return False
     kit, about = Kit(asked.tools, [text]), topic(text)
     return kit.calculator is not None and not any(
@@ -61,10 +61,7 @@ def work_out(writer: Writer, asked: Prompt) -> Stream[Reply]:
     calculator, steps = prompt.kit_for(asked).calculator, prompt.steps_so_far(asked)
     assert calculator is not None
     results = {call.args[calculator.required[0]]: call for step in steps for call in step.calls}
-    said = [m for m in asked.messages if not isinstance(m, Step)]
-    messages = [{"role": "system", "content": f"{_SYSTEM}\n\n{asked.system}".strip()}]
-    messages += prompt.chat(*map(_words, said))
-
+    messages = prompt.plain_messages(asked, _SYSTEM)
     working, checked = steps[-1].echo.get("working", "") if steps else "", 0
     if not working:
         working = yield from writer.words(messages, kind="thought")
@@ -93,7 +90,3 @@ def _corrected(working: str, each: Sum, observation: str) -> str | None:
 
 def _end(figure: Figure) -> int:
     return figure.start + len(figure.text)
-
-
-def _words(message: Question | Answer) -> str:
-    return message.whole if isinstance(message, Question) else message.text

@@ -1,33 +1,44 @@
-"""Requests to llama.cpp on a small model's behalf, and what they cost."""
+"""Requests on a small model's behalf, and what they cost."""
 
+import difflib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from react_cli.engine.model import Stream, drain
+from react_cli.figures import figures
 from react_cli.messages import Json, Spend
 from react_cli.providers.chat_model import ChatModel
 from react_cli.providers.failures import Failure
 from react_cli.providers.retries import Retries
 from react_cli.replies.calls import Catalogue
 from react_cli.replies.live import LiveReply
+from react_cli.small import grammar, prompt
 
 T = TypeVar("T")
+Scored = tuple[str, float]  # a text and its log-probability
 _LINE_TOKENS = 200
 _REPLY_TOKENS = 600
 
 
 class Writer:
+    """On llama.cpp, which takes a grammar and goes on from a reply's given start."""
+
     def __init__(self, model: ChatModel) -> None:
         self._model = model
         self.spent: list[Spend] = []
 
-    def line(self, messages: list[Json], start: str, grammar: str) -> tuple[str, float]:
-        """The rest of a line after `start`, and its log-probability."""
-        done = self._continue(messages, start, grammar=grammar, n_predict=_LINE_TOKENS, n_probs=1)
+    def line(self, messages: list[Json], start: str, rules: str) -> Scored:
+        """The rest of a line after `start`."""
+        done = self._continue(
+            messages, start, grammar=rules, n_predict=_LINE_TOKENS, n_probs=1, stop=["\n"]
+        )
         tokens = done.get("completion_probabilities", ())
         return done["content"].strip(), sum(token["logprob"] for token in tokens)
+
+    def choose(self, messages: list[Json], start: str, options: Sequence[str]) -> Scored:
+        return self.line(messages, start, grammar.one_of(f" {option}" for option in options))
 
     def chance_of(self, messages: list[Json], first_token: re.Pattern[str]) -> float:
         done = self._continue(messages, "", n_predict=1, n_probs=10)
@@ -36,16 +47,14 @@ class Writer:
 
     def rest(self, messages: list[Json], start: str) -> str:
         """The rest of a reply that begins with `start`."""
-        done = self._continue(messages, start, n_predict=_REPLY_TOKENS, stop=[])
-        return str(done["content"].rstrip())
+        return str(self._continue(messages, start, n_predict=_REPLY_TOKENS)["content"].rstrip())
 
     def words(
         self, messages: list[Json], kind: Literal["thought", "answer"] = "answer", **options: Any
     ) -> Stream[str]:
         """A whole reply, streamed as that kind of text."""
-        body = self._model.profile.body(
-            {"messages": messages, "max_tokens": _REPLY_TOKENS} | options
-        )
+        request = {"messages": messages, "max_tokens": _REPLY_TOKENS} | options
+        body = self._model.profile.body(request)
         completion = yield from self._retried(
             lambda retries: self._model.complete(
                 body, retries, LiveReply(Catalogue(()), True, kind)
@@ -61,7 +70,7 @@ class Writer:
             yield from ()
             server = self._model.transport
             text = server.beside_api("/apply-template", {"messages": messages})["prompt"] + start
-            request = {"prompt": text, "temperature": 0, "stop": ["\n"]} | options
+            request = {"prompt": text, "temperature": 0} | options
             return server.beside_api("/completion", request, None)
 
         done: Json = drain(self._retried(send))
@@ -76,3 +85,33 @@ class Writer:
                 return (yield from send(retries))
             except Failure as failure:
                 yield from self._model.recover(failure, retries)
+
+
+class FreeWriter(Writer):
+    """On Ollama, which does neither. The model's one free line answers every request for a line."""
+
+    def __init__(self, model: ChatModel) -> None:
+        super().__init__(model)
+        self._lines: dict[str, str] = {}
+
+    def line(self, messages: list[Json], start: str, rules: str) -> Scored:
+        written = self._free_line(messages)
+        return written[len(start) :].strip() if written.startswith(start) else "", 0
+
+    def choose(self, messages: list[Json], start: str, options: Sequence[str]) -> Scored:
+        written = self._free_line(messages).rpartition(" = ")[2]
+        numbers = [f"{figure.value:.15g}" for figure in figures(written)]
+        named = [option for option in options if option in (written, *numbers)]
+        return (named or difflib.get_close_matches(written, options, 1, cutoff=0))[0], -1
+
+    def chance_of(self, messages: list[Json], first_token: re.Pattern[str]) -> float:
+        return float(self._free_line(messages).startswith(prompt.OPENING))
+
+    def rest(self, messages: list[Json], start: str) -> str:
+        go_on = prompt.chat("", start, "Go on from there.")[1:]
+        return "\n" + drain(self.words(messages + go_on))
+
+    def _free_line(self, messages: list[Json]) -> str:
+        if (key := str(messages)) not in self._lines:
+            self._lines[key] = drain(self.words(messages, stop=["\n"], max_tokens=_LINE_TOKENS))
+        return self._lines[key]
