@@ -21,6 +21,8 @@ from react_cli.tools.sources import BUILTIN_FOLDER
 
 TUNING = "atlas", "shop", "office", "library", "space", "travel"
 HELD_OUT = "farm", "cinema", "bank", "school", "kitchen", "garage"
+BLIND = "harbour", "clinic", "servers", "museum"  # only measured, never tuned on
+OWN = {"tuning": TUNING, "held-out": HELD_OUT, "blind": BLIND}
 
 
 @dataclass
@@ -170,6 +172,6 @@ def bfcl(data, category):
 def load(name, data):
     if name.startswith("bfcl-"):
         return bfcl(data, name.removeprefix("bfcl-"))
-    if name in ("tuning", "held-out"):
-        return own(TUNING if name == "tuning" else HELD_OUT)
+    if name in OWN:
+        return own(OWN[name])
     return {"gsm8k": gsm8k, "hotpotqa": hotpotqa}[name](data)

@@ -9,7 +9,7 @@ from react_cli.figures import Figure, figures, spelled_figures
 from react_cli.messages import Json
 from react_cli.small.kit import NUMBER, Kit, is_free_text, takes_digits, vocabulary
 from react_cli.small.plan import parse
-from react_cli.small.words import keywords, proper_names, topic, words
+from react_cli.small.words import keywords, proper_names, subject, topic, words
 
 # Numbers that a question can imply without stating them.
 _IMPLIED: dict[str, set[float]] = {
@@ -49,7 +49,7 @@ class Checker:
         self._refused = [pair for args in refused for pair in args.items() if pair[0] != "name"]
         self._kit, self.question = kit, question
         self._asked = topic(question)
-        self._heard = set(words(f"{question} {known}"))
+        self._heard = set(words(f"{question} {known} now today"))
         units = {n for cue, ns in _IMPLIED.items() if re.search(cue, question, re.I) for n in ns}
         self._allowed = set(units)
         for figure in (*figures(f"{question} {known}"), *spelled_figures(question)):
@@ -103,11 +103,13 @@ class Checker:
                 offered = set(words(str(self._kit.functions[name].properties.get(parameter))))
                 if not is_code and not set(words(text)) <= self._heard | offered:
                     yield Doubt(STRONG, about_a_name=True)
-                if re.fullmatch(r"[\d.,]+(?: .*\d)?", text) and not takes_digits(parameter):
+                if text.lower() == parameter:
+                    yield Doubt(STRONG, about_a_name=True)
+                if re.fullmatch(r"\d[\d.,]*(?: .*\d)?", text) and not takes_digits(parameter):
                     yield Doubt(STRONG, NUMBER)
                 for other, spec in self._kit.functions.items():
                     # "Ravi's manager" is a hop, not a name.
-                    is_named = topic(f"a {text}") & (self._own_words(other) or keywords(other))
+                    is_named = subject(f"a {text}") & (self._own_words(other) or keywords(other))
                     if is_named and len(spec.required) == 1:
                         yield Doubt(STRONG, other, about_a_name=True)
 

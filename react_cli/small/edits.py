@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from react_cli.small.kit import Kit, kinds
 from react_cli.small.plan import Faulty, parse, write
-from react_cli.small.words import keywords, proper_names, singular, topic
+from react_cli.small.words import keywords, proper_names, singular, subject
 
 
 def near(
@@ -91,7 +91,7 @@ def _quoted(text: str) -> str:
 def _without(text: str, function: str) -> str:
     """In "Ravi's manager", the function stands for a word, and the rest is the name."""
     spoken = re.sub(r"['’]s\b", "", text).split()
-    kept = [word for word in spoken if not topic(f"a {word}") & keywords(function)]
+    kept = [word for word in spoken if not subject(f"a {word}") & keywords(function)]
     return text if kept == spoken else re.sub(r"(?i)^(the )?of ", "", " ".join(kept))
 
 

@@ -31,12 +31,6 @@ def one_of(texts: Iterable[str]) -> str:
     return "root ::= " + _either(map(_literal, texts))
 
 
-def text_with_only(numbers: Iterable[str]) -> str:
-    """Any text, so long as its numbers are among these."""
-    allowed = _either(map(_literal, [*numbers, ""]))
-    return f"root ::= {allowed} ([^0-9] {allowed})*"
-
-
 def plan_grammar(kit: Kit, names: Iterable[str] = (), first: str | None = None) -> str:
     """One or more expressions. With `names`, no other text may be given as a name.
 

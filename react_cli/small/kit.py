@@ -78,10 +78,6 @@ class Kit:
         spec = self.functions.get(name or "")
         return spec is not None and spec.builtin and spec.required == WAY_OUT.required
 
-    def opts_out(self, plan: str) -> bool:
-        """Whether the plan says that no tool fits."""
-        return f"{WAY_OUT.name}(" in plan
-
     def as_python(self) -> str:
         return "\n".join(_definition(name, spec) for name, spec in self.functions.items())
 

@@ -4,29 +4,25 @@ import re
 from dataclasses import replace
 
 from react_cli.engine.model import Stream
-from react_cli.figures import figures
+from react_cli.engine.receipts import find_receipts
 from react_cli.messages import Json, Prompt, Reply, ToolResult
-from react_cli.small import grammar, prompt
+from react_cli.small import prompt
 from react_cli.small.checks import Checker
-from react_cli.small.kit import vocabulary
+from react_cli.small.intent import wants_a_plan
+from react_cli.small.kit import is_free_text
 from react_cli.small.plan import Faulty
 from react_cli.small.search import Search
 from react_cli.small.walk import Value, Walk, failed
-from react_cli.small.words import parts, topic
+from react_cli.small.words import parts
 from react_cli.small.writer import Writer
 
-_SURE_OF_A_PLAN = 0.6  # the examples lean towards plans, so an even chance means "no"
-_SURE_IF_A_TOOL_IS_NAMED = 0.25
 _PLAINLY = "You are a helpful assistant. Answer briefly."
 _MOST_PLANS = 4
+_SHOWN_CHARS = 500
 _NUMERAL = r"(?:0|[1-9]\d{0,17})(?:\.\d+)?"
 _WRITTEN_SUM = re.compile(rf"(?i)(?:what(?:['’]s| is) )?({_NUMERAL}(?: [-+*/] {_NUMERAL})+)\??")
 # Of a reply in words: another plan, or a verdict ahead of the facts, which is as good as a guess.
 _BAD_STARTS = ("answer", "Answer", "Results", "```", "Yes", "No")
-# A reply starts with a capital, or with code that was asked for.
-_STARTS_A_PLAN = re.compile(r"Results|(?!(?:def|class|import|from|for|print)$)[a-z]")
-_STARTS_A_PLAN_OR_CODE = re.compile(r"Results|[a-z`]")
-_ASKS_FOR_CODE = re.compile(r"(?i)\b(write|code|script|snippet|program|implement|regex)")
 _WANTS_A_JUDGEMENT = re.compile(r"(?i)^(is|are|was|were|do|does|did|can|will|should)\b|\bor\b")
 
 
@@ -86,13 +82,10 @@ class Turn:
         self._plans += [", ".join(dict.fromkeys(plans))] if plans else []
 
     def _plan_if_wanted(self, messages: list[Json], question: str) -> str | None:
-        start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(question) else _STARTS_A_PLAN_OR_CODE
-        own = (spec for spec in self._kit.functions.values() if not spec.builtin)
-        names_a_tool = any(len(topic(question) & vocabulary(spec)) > 1 for spec in own)
-        chance = self._writer.chance_of(messages, start)
-        if chance < (_SURE_IF_A_TOOL_IS_NAMED if names_a_tool else _SURE_OF_A_PLAN):
+        wanted = wants_a_plan(self._writer, self._asked, self._kit, messages, question)
+        if wanted == "no":
             return None
-        return self._search(messages, question).best(is_unsure=chance < _SURE_OF_A_PLAN)
+        return self._search(messages, question).first_plan(is_unsure=wanted == "maybe")
 
     def _request_for_numbers(self) -> str:
         """Better to ask than to call a tool with a number that the model made up."""
@@ -104,9 +97,17 @@ class Turn:
 
     def _plan_again(self) -> bool:
         declined = any(result.seconds is None and not result.ok for result in self._results)
-        if declined or self._asked.last_turn or len(self._plans) >= _MOST_PLANS:
+        if (
+            declined
+            or not self._results
+            or self._asked.last_turn
+            or len(self._plans) >= _MOST_PLANS
+        ):
             return False
-        plan = self._search(self._messages, self._question.text).best(self._plans[-1])
+        last, messages = self._results[-1], self._messages
+        if has_a_hint := not last.ok and any(map(is_free_text, last.args)):
+            messages = prompt.with_a_hint(messages, last)  # no edit of ours can mend a query
+        plan = self._search(messages, self._question.text).next_plan(self._plans[-1], has_a_hint)
         if plan is None or plan in self._plans:
             return False
         self._plans.append(plan)
@@ -134,18 +135,27 @@ class Turn:
     def _admission(self) -> str:
         """Asked to answer from failures, a small model makes something up."""
         shown = [result for result in self._results if failed(result)][:1] or self._results[-1:]
-        reasons = (f" {result} gave: {result.observation[:300]}" for result in shown)
+        reasons = (f" {result} gave: {result.observation[:_SHOWN_CHARS]}" for result in shown)
         return "I could not work that out." + "".join(reasons)
 
     def _conclude(self, results: list[ToolResult], values: list[Value]) -> Stream[Reply]:
         question = self._question.text
-        needs_words = self._asked.answer_schema or _WANTS_A_JUDGEMENT.search(question)
+        is_a_passage = self._kit.is_a_search(results[-1].tool)
+        needs_words = (
+            self._asked.answer_schema or _WANTS_A_JUDGEMENT.search(question) or is_a_passage
+        )
         if len(values) == 1 and not needs_words and (bare := values[0].bare):
             return Reply(answer=bare)  # the model could only copy it, slowly, or get it wrong
         told = prompt.results_message(question[-200:], [*map(prompt.result_line, results)])
-        numbers = grammar.text_with_only(figure.text for figure in figures(told))
         no_plan = [[token, False] for token in _BAD_STARTS]
-        return (yield from self._say(self._after_plan(told), grammar=numbers, logit_bias=no_plan))
+        reply = yield from self._say(self._after_plan(told), logit_bias=no_plan)
+        sources = [("", text) for text in (told, *prompt.said_so_far(self._asked))]
+        receipts = find_receipts(reply.answer or "", iter(sources))
+        if self._asked.answer_schema or all(receipt.source is not None for receipt in receipts):
+            return reply
+        # It has invented a figure, or done a sum in its head. The results are worth more.
+        found = "\n".join(prompt.result_line(result)[:_SHOWN_CHARS] for result in results)
+        return Reply(answer=f"This is what I found:\n{found}")
 
     def _say(self, messages: list[Json], **options: object) -> Stream[Reply]:
         if schema := self._asked.answer_schema:

@@ -1,12 +1,15 @@
 """The conversation as the planner puts it: worked examples, then the real tools and questions."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from react_cli.messages import Answer, Json, Prompt, Question, Step, ToolResult
 from react_cli.small.kit import Kit
 
 OPENING = "answer ="
 EXAMPLE_TOKENS = 950
+_MOST_CHARS = 500  # of an attachment or an answer: reading is slow, and a plan needs little of them
 _SYSTEM = (
     "Translate each question into one Python expression that uses the given functions. "
     "When no function is needed, just reply."
@@ -115,7 +118,7 @@ def said_so_far(prompt: Prompt) -> Iterator[str]:
     for message in prompt.messages[: latest_question(prompt)[0] + 1]:
         if isinstance(message, Question):
             question, steps = message.text, []
-            yield message.whole
+            yield replace(message, attached=message.attached[:_MOST_CHARS]).whole
         elif isinstance(message, Step):
             steps.append(message)
         else:
@@ -127,7 +130,7 @@ def _earlier_reply(question: str, steps: list[Step], answer: Answer) -> Iterator
         yield f"{OPENING} {plans[-1]}"
         lines = [result_line(call) for step in steps for call in step.calls if call.ok]
         yield results_message(question[-200:], lines)
-    yield answer.text
+    yield answer.text[:_MOST_CHARS]
 
 
 def kit_for(prompt: Prompt) -> Kit:
@@ -137,6 +140,13 @@ def kit_for(prompt: Prompt) -> Kit:
 def steps_so_far(prompt: Prompt) -> list[Step]:
     """Those taken on the latest question."""
     return [m for m in prompt.messages[latest_question(prompt)[0] :] if isinstance(m, Step)]
+
+
+def with_a_hint(messages: list[Json], failure: ToolResult) -> list[Json]:
+    """An error's last line says most. The failed call stays out, or the model would copy it."""
+    *earlier, last = messages
+    hint = failure.observation.rpartition("\n")[2][:_MOST_CHARS]
+    return [*earlier, *chat(f"{hint}\n{last['content']}")]
 
 
 def plain_messages(prompt: Prompt, instruction: str) -> list[Json]:
@@ -152,8 +162,16 @@ def plain_messages(prompt: Prompt, instruction: str) -> list[Json]:
     ]
 
 
+def unplanned_questions(prompt: Prompt) -> list[str]:
+    """The earlier ones that got a reply in words."""
+    pairs = pairwise(prompt.messages)
+    return [q.whole for q, then in pairs if isinstance(q, Question) and isinstance(then, Answer)]
+
+
+def examples_and_tools(kit: Kit) -> list[Json]:
+    return [{"role": "system", "content": _SYSTEM}, *chat(*_EXAMPLES, *_introduce(kit.as_python()))]
+
+
 def opening_messages(prompt: Prompt) -> list[Json]:
     first, *rest = said_so_far(prompt)
-    first = f"{prompt.system}\n\n{first}".lstrip()
-    turns = chat(*_EXAMPLES, *_introduce(kit_for(prompt).as_python()), first, *rest)
-    return [{"role": "system", "content": _SYSTEM}, *turns]
+    return examples_and_tools(kit_for(prompt)) + chat(f"{prompt.system}\n\n{first}".lstrip(), *rest)

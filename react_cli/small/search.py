@@ -17,6 +17,7 @@ from react_cli.small.checks import STRONG, Checker, Doubt
 from react_cli.small.kit import NUMBER, Kit
 from react_cli.small.plan import Faulty
 from react_cli.small.prompt import OPENING
+from react_cli.small.shortlist import WAY_OUT
 from react_cli.small.walk import Walk
 from react_cli.small.words import asks_for_a_sum, possible_names
 from react_cli.small.writer import Writer
@@ -32,6 +33,10 @@ class Draft:
     likelihood: float
     doubts: list[Doubt]
     fault: Faulty | None = None  # why it cannot work, given the results so far
+
+    @property
+    def is_dubious(self) -> bool:
+        return sum(doubt.weight for doubt in self.doubts) >= STRONG
 
     @property
     def score(self) -> float:
@@ -61,31 +66,44 @@ class Search:
         self._drafts: dict[str, Draft] = {}
         self._tried: set[Attempt] = set()
 
-    def best(self, failed_plan: str | None = None, is_unsure: bool = False) -> str | None:
+    def first_plan(self, is_unsure: bool) -> str | None:
         """`is_unsure` says that the model would as soon have replied in words."""
-        if failed_plan:
-            self._drafts[failed_plan] = self._judge(failed_plan, 0)
-        else:
+        self._try(Attempt(grammar.plan_grammar(self._kit)))
+        best = self._best()
+        # With no tool that fits, a forced plan answers some other question.
+        is_forced = (is_unsure or not self._checker.related) and not self._ends_in_a_search(best)
+        return None if self._is_unusable(best) or (is_forced and best.is_dubious) else best.plan
+
+    def next_plan(self, failed_plan: str, has_a_hint: bool) -> str | None:
+        failed = self._drafts[failed_plan] = self._judge(failed_plan, 0)
+        if has_a_hint:
             self._try(Attempt(grammar.plan_grammar(self._kit)))
+        best = self._best()
+        # What the user's own data lacks, the web has only something like.
+        looks_elsewhere = self._searches(best) - self._searches(failed) - set(self._checker.related)
+        return None if self._is_unusable(best) or best.is_dubious or looks_elsewhere else best.plan
+
+    def _best(self) -> Draft:
         for _ in range(_ROUNDS):
             leader = self._leader()
             if not (leader.doubts or leader.fault):
                 break
             for attempt in islice(self._alternatives(leader), _TRIES_A_ROUND):
                 self._try(attempt)
+                # A plan that has grown well is the one to go on from.
                 if len(self._leader().doubts) < (len(leader.doubts) if attempt.start else 1):
                     break
-        leader = self._leader()
-        # After a failure, or with no tool that fits, a forced plan answers some other question.
-        is_forced = failed_plan or is_unsure or not self._checker.related
-        is_a_stretch = is_forced and sum(doubt.weight for doubt in leader.doubts) >= STRONG
-        if not (failed_plan or leader.fault) and self._kit.is_a_search(
-            edits.last_call(leader.plan, self._kit)
-        ):
-            is_a_stretch = False  # a search need not hold all of the question
-        return (
-            None if leader.fault or is_a_stretch or self._kit.opts_out(leader.plan) else leader.plan
-        )
+        return self._leader()
+
+    def _is_unusable(self, draft: Draft) -> bool:
+        return bool(draft.fault) or WAY_OUT.name in self._searches(draft)
+
+    def _searches(self, draft: Draft) -> set[str]:
+        return set(filter(self._kit.is_a_search, re.findall(r"(\w+)\(", draft.plan)))
+
+    def _ends_in_a_search(self, draft: Draft) -> bool:
+        """Whose words need not be the question's, so that doubts about them count for little."""
+        return not draft.fault and self._kit.is_a_search(edits.last_call(draft.plan, self._kit))
 
     def _leader(self) -> Draft:
         return max(self._drafts.values(), key=lambda draft: draft.score)

@@ -39,10 +39,12 @@ def _for_one(specs: Sequence[ToolSpec], question: str) -> list[ToolSpec]:
     if any(overlap(spec) > 1 for spec in own):
         return own + [spec for spec in builtins if overlap(spec) > 1]
     lookups = [spec for spec in builtins if not _MATERIAL & set(spec.required)]
-    by_parameters = {tuple(spec.required): spec for spec in lookups}  # one search is enough
+    # One search is enough: the last, unless the question speaks of another.
+    by_parameters = {tuple(spec.required): spec for spec in sorted(lookups, key=overlap)}
+    cued = [spec for spec in builtins if spec not in lookups and overlap(spec)]
     can_search = any(spec.required == WAY_OUT.required for spec in specs)
     way_out = [WAY_OUT] if own and not can_search else []
-    return [*own, *way_out, *by_parameters.values(), *filter(overlap, builtins)]
+    return [*own, *way_out, *by_parameters.values(), *cued]
 
 
 def _stems(text: str) -> set[str]:

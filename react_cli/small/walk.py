@@ -18,8 +18,9 @@ from react_cli.tools.arguments import bind
 
 _SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%"}
 _SAYS_NO = re.compile(
-    r"(?i)^\W*(error|unknown|invalid|(could|can) ?not|no (such|match|result|data|record|info))"
-    r"|\bnot (found|known|available|in)\b|^no\b.*\b(found|named|called|for)\b"
+    r"(?i)^\W*(error|unknown|nothing\b|invalid|(could|can) ?not)"
+    r"|^\W*no (such|match|result|data|record|info)|^no\b.*\b(found|named|called|for)\b"
+    r"|\bnot (found|known|available|in)\b"
 )
 _BARE_NAME_WORDS = 4
 

@@ -3,10 +3,9 @@
 import re
 
 _FILLER = (
-    "a an and any are as at be by calculate can compute did do doe find for from get give given "
-    "how i in info is it "
-    "its look lookup many me much of on one or return s such tell that the their thi to tool up "
-    "use wa what when where which who will with you"
+    "a about an and any are as at be by calculate can compute did do doe find for from get give "
+    "given how i in info is it its look lookup many me much of on one or return s such tell that "
+    "the their thi to tool up use wa what when where which who will with you"
 )
 _FILLER_WORDS = frozenset(_FILLER.split())
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
@@ -38,9 +37,16 @@ def proper_names(sentence: str) -> list[str]:
     return _PROPER_NAME.findall(sentence)
 
 
-def topic(sentence: str) -> set[str]:
+def subject(sentence: str) -> set[str]:
     """The keywords that say what is asked, rather than about whom."""
-    found = keywords(_PROPER_NAME.sub("", sentence))
+    return keywords(_PROPER_NAME.sub("", sentence))
+
+
+def topic(sentence: str) -> set[str]:
+    """The subject, and the words that an address or a file's name stands for."""
+    found = subject(sentence)
+    if re.search(r" (my|about me)\b", sentence):
+        found.add("user")
     if "://" in sentence:
         return found | {"url", "fetch"}
     return found | {"read", "file"} if _FILE_NAME.search(sentence) else found

@@ -17,7 +17,8 @@ _SYSTEM = "Solve the problem step by step, in words. Write out each sum, and end
 _STORY_WORDS = 18
 _MOST_CORRECTIONS = 4
 _NUMBER = r"[$€£]?\d+(?:,\d{3})*(?:\.\d+)?"
-_UNIT = r"(?: (?!x )[A-Za-z]+(?:/[A-Za-z]+)?){0,3}?"
+_WORD = r" (?!x )[A-Za-z]+(?:[/-][A-Za-z]+)?| \([A-Za-z ]+\)"
+_UNIT = rf"(?:{_WORD}){{0,3}}?"
 _TERM = rf"\(*{_NUMBER}{_UNIT}\)*"
 # Only a whole sum with a plain result: a part of one, or algebra, would be "corrected" wrongly.
 _SUM = re.compile(
@@ -49,7 +50,7 @@ def sums_in(working: str) -> Iterator[Sum]:
     for found in _SUM.finditer(working):
         stated = next(figures(working[found.end() : found.end() + 40]))
         stated = stated._replace(start=found.end() + stated.start)
-        expression = re.sub(r"[$€£,]| (?!x )[A-Za-z]+(?:/[A-Za-z]+)?", "", found[1])
+        expression = re.sub(f"[$€£,]|{_WORD}", "", found[1])
         is_plain = stated.scale == 1 and not re.search("illion|thousand|percent|dozen", found[1])
         is_whole = expression.count("(") == expression.count(")")
         if is_plain and is_whole and not _GOES_ON.match(working, _end(stated)):

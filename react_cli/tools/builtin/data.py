@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,11 @@ def _load(file: Path, stem: str, is_parquet: bool, stamp: object) -> tuple[Any, 
         notes = load_delimited(db, file, table)
     for alias in {stem, file.name} - {name}:
         db.execute(f"CREATE VIEW {identifier(alias)} AS FROM {table}")
+    with suppress(duckdb.Error):  # unquoted, FROM a.csv means the table csv in the schema a
+        dotted = f"{identifier(file.stem)}.{identifier(file.suffix[1:])}"
+        db.execute(
+            f"CREATE SCHEMA {identifier(file.stem)}; CREATE VIEW {dotted} AS FROM main.{table}"
+        )
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
     described = db.execute(f"DESCRIBE {table}").fetchall()
     listed = ", ".join(f"{_as_written(column)} {kind}" for column, kind, *_ in described)

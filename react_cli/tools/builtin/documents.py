@@ -12,7 +12,7 @@ def read_file(path: str, line: int = 1) -> str:
 
 
 def search_documents(query: str) -> str:
-    """Search the user's own files for passages."""
+    """Search the user's own files, notes and documents."""
     from react_cli.tools.builtin._index import search
 
     return "\n\n".join(search(query)) or "No results. Try other words."

@@ -10,7 +10,7 @@ _RESULTS = 10
 
 @tool(confirm=True)
 def remember(fact: str) -> str:
-    """Save a fact about the user for later conversations."""
+    """Save a fact for later conversations."""
     facts.add(fact)
     return "Remembered."
 
