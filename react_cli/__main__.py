@@ -30,6 +30,8 @@ def _run(arguments: list[str]) -> int:
     first = arguments[0] if arguments else "--help" if "_REACT_COMPLETE" in os.environ else "-"
     if first.startswith("-") and first not in _OWN_OPTIONS:
         first, arguments = "chat", ["chat", *arguments]
+    elif " " in first:  # no command has a space in it, so this is a question
+        first, arguments = "ask", ["ask", *arguments]
     try:
         from react_cli.cli.app import build
 

@@ -128,6 +128,15 @@ class Prompt:
     last_turn: bool = False  # the model must answer now
     answer_schema: Json | None = None
 
+    @property
+    def question_at(self) -> int:
+        """The place of the latest question among the messages."""
+        return max(at for at, each in enumerate(self.messages) if isinstance(each, Question))
+
+    @property
+    def question(self) -> Question:
+        return next(each for each in reversed(self.messages) if isinstance(each, Question))
+
 
 @dataclass(frozen=True)
 class Spend:

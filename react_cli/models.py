@@ -55,25 +55,19 @@ class ServedModel:
 
     def connect(self) -> Stream[None]:
         with self._connecting:
-            if (
-                self._embedded
-                and (endpoint := (yield from self._embedded.start())) != self._chat.endpoint
-            ):
-                self._chat, self._has_snapshot = ChatModel(endpoint, self._settings), False
+            if self._embedded:
+                endpoint = yield from self._embedded.start()
+                if endpoint != self._chat.endpoint:
+                    self._chat, self._has_snapshot = ChatModel(endpoint, self._settings), False
             self._chat.connect()
             if not self._guided:  # asked again each time, since the server may have been down
                 self._guided = self._needs_guidance()
 
     def _needs_guidance(self) -> bool:
         """A small model on llama.cpp or Ollama that was not made for tool calls."""
-        profile, server, protocol = (
-            self._chat.profile,
-            self._chat.transport,
-            self._settings.protocol,
-        )
-        if protocol != "auto":
-            return bool(self._embedded) and protocol == "text"
-        size = math.inf
+        if self._settings.protocol != "auto":
+            return bool(self._embedded) and self._settings.protocol == "text"
+        profile, server, size = self._chat.profile, self._chat.transport, math.inf
         with suppress(Failure, LookupError, TypeError):
             if profile.props and not profile.props["chat_template_caps"].get("supports_tools"):
                 size = float(server.beside_api("/v1/models")["data"][0]["meta"]["n_params"])
@@ -84,7 +78,9 @@ class ServedModel:
         return size < _SMALL_PARAMETERS
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
-        if not (self._guided and prompt.tools):
+        if (
+            not (self._guided and prompt.tools) or prompt.question.images
+        ):  # the planner sends only text
             yield from self._load_snapshot(prompt)
             return (yield from self._chat.reply(prompt))
         from react_cli.small import planner, working

@@ -202,3 +202,8 @@ def test_env_example_lists_every_setting():
     }
     names |= {name for preset in (*PRESETS.values(), CUSTOM) for name in preset.key_names}
     assert names <= set(re.findall(r"(\w+)=", (ROOT / ".env.example").read_text("utf-8")))
+
+
+def test_a_quoted_question_needs_no_command(model):
+    model.play("Four.")
+    assert react("What is 2 + 2?", "-q").stdout == "Four.\n"

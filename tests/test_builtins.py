@@ -310,6 +310,12 @@ def test_query_data_reads_files_as_people_save_them(saved):
     assert query_data("employees.csv", sql).splitlines()[1] == "2,2100.5,2021-02-03,Zoë"
 
 
+@pytest.mark.parametrize("table", ["staff.csv", "'staff.csv'", '"staff.csv"', "Staff"])
+def test_the_table_goes_by_its_files_name_too(table):
+    Path("staff.csv").write_bytes(STAFF["clean"])
+    assert query_data("staff.csv", f"SELECT max(age) FROM {table}").endswith("100")
+
+
 def test_an_ambiguous_column_fails_only_the_queries_that_use_it():
     Path("my data.csv").write_text(
         "id;day;size;zip\n1;01/02/2024;1.234;01234\n2;03/04/2024;2.500;98765\n"

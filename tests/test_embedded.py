@@ -83,3 +83,22 @@ def test_weather_wikipedia_and_a_greeting(web, agent, monkeypatch):
         result = talk.run(question)
         assert all(figure in result.answer.replace(",", "") for figure in figures), result
         assert bool(result.calls) == bool(figures) and not result.unsourced
+
+
+@pytest.mark.model
+def test_a_tool_after_small_talk_then_a_word_problem_and_a_typed_answer(agent):
+    def stock_level(item: str) -> int:
+        """How many of an item are in stock."""
+        return {"kettle": 17, "lamp": 42}[item.lower().removesuffix("s")]
+
+    talk = agent("local", tools=[stock_level, "calculator"])
+    assert not talk.run("Hi, what can you do?").calls
+    assert talk.run("How many lamps are in stock?").answer == "42"
+    talk.new_conversation()
+    story = (
+        "I bought 37 chairs at $149 each and 19 tables at $389 each. How much did I spend in total?"
+    )
+    assert "12904" in talk.run(story).answer.replace(",", "")
+    talk.new_conversation()
+    schema = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
+    assert talk.run("How many kettles are in stock?", schema).value["count"] == 17

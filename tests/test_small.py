@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from servers import say
 
 from react_cli.messages import ToolResult, ToolSpec
 from react_cli.small import edits
@@ -12,6 +11,7 @@ from react_cli.small.kit import Kit
 from react_cli.small.plan import Faulty
 from react_cli.small.shortlist import shortlist
 from react_cli.small.walk import Walk
+from react_cli.small.working import sums_in
 from react_cli.tools.builtin.calculator import calculator
 from react_cli.tools.toolbox import function_tool
 
@@ -137,25 +137,29 @@ def test_builtins_are_offered_only_where_they_may_help():
         assert [spec.name for spec in shortlist(specs, [question])] == names
 
 
-def test_a_small_model_on_llama_cpp_is_guided(model, agent):
-    plans = ['get_population("Peru") / 4', RIGHT]
+@pytest.mark.parametrize(
+    ("working", "sums"),
+    [
+        ("So she has 16 - 3 = 13 eggs.", [("16 - 3", 13)]),
+        ("Cost = 37 chairs * $1,149.37/chair = $42,526.69", [("37 * 1149.37", 42526.69)]),
+        ("It is 60 mph × 3 hours = 180 miles", [("60 * 3", 180)]),
+        ("Total: (5 + 3) x 2 = 16", [("(5 + 3) * 2", 16)]),
+        ("$5 (chairs) + $4 (tables) = $9", [("5 + 4", 9)]),
+        ("2 * 3 + 4 = 6 + 4 = 10", [("6 + 4", 10)]),
+        ("x + 3 * 2 = 10", []),
+        ("So 3 / 4 = 75%", []),
+        ("Half of 8 + 2 = 6", []),
+        ("So 2 million + 500 = 2,000,500", []),
+        ("So 6 / 8 = 3/4", []),
+    ],
+)
+def test_only_whole_plain_sums_are_checked(working, sums):
+    assert [(each.expression, each.stated.value) for each in sums_in(working)] == sums
 
-    def complete(request):
-        likely = [{"logprob": 0, "top_logprobs": [{"token": "answer", "logprob": 0}]}]
-        content = "" if "grammar" not in request.body else plans.pop(0) if plans else "Lima"
-        return {
-            "content": content,
-            "completion_probabilities": likely,
-            "tokens_evaluated": 1,
-            "tokens_predicted": 1,
-        }
 
-    model.routes = {
-        "/props": {"chat_template_caps": {"supports_tools": False}},
-        "/v1/models": {"data": [{"meta": {"n_params": 1.7e9}}]},
-        "/apply-template": {"prompt": ""},
-        "/completion": complete,
-    }
-    model.play(say("unused"))
-    result = agent(tools=[get_capital, get_population, calculator]).run(QUESTION)
-    assert (result.answer, result.steps[0].thought) == ("2250", f"Plan: {RIGHT}")
+@given(
+    st.lists(st.sampled_from([*"12.,$()-=%\n ", " + ", " x ", " = ", " eggs", "/day"])).map("".join)
+)
+def test_a_sum_points_at_its_result(working):
+    for _, stated in sums_in(working):
+        assert working[stated.start :].startswith(stated.text)

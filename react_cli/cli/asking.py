@@ -18,7 +18,10 @@ _MOST_PIPED_BYTES = 50_000_000
 @takes(f"{SESSION_OPTIONS} as_json as_jsonl schema")
 def ask(
     options: Options,
-    question: Annotated[list[str] | None, typer.Argument(metavar="QUESTION...")] = None,
+    question: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="QUESTION", help="Quoted or not. @path attaches a file."),
+    ] = None,
 ) -> None:
     """Answer one question. Piped input is its context, or the question itself."""
     from react_cli.cli.json_output import print_result

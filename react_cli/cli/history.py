@@ -11,7 +11,7 @@ from react_cli.cli.options import Options, takes, verbosity
 if TYPE_CHECKING:
     from react_cli.history.store import Listed, Store
 
-Id = Annotated[str | None, typer.Argument(metavar="[ID]", help="Or its start; the latest if none.")]
+Id = Annotated[str | None, typer.Argument(metavar="ID", help="Or its start; the latest if none.")]
 _USUAL_LIMIT = 20
 
 
@@ -83,7 +83,7 @@ def export(options: Options, conversation: Id = None) -> None:
         out((as_json if form == "json" else as_markdown)(loaded).rstrip("\n"))
 
 
-def delete(conversations: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
+def delete(conversations: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
     """Delete conversations for good."""
     with open_store() as store:
         for conversation in conversations:

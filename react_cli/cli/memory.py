@@ -16,7 +16,7 @@ def list_facts() -> None:
     out("\n".join(numbered) or "Nothing has been remembered yet.")
 
 
-def delete(numbers: Annotated[list[int], typer.Argument(metavar="NUMBER...", min=1)]) -> None:
+def delete(numbers: Annotated[list[int], typer.Argument(metavar="NUMBER", min=1)]) -> None:
     """Forget facts, by their numbers in the list."""
     from react_cli import facts
 

@@ -87,7 +87,10 @@ def run(
 
 @takes("tools_dir")
 def new(options: Options, name: str) -> None:
-    """Write a tool to start from: in a trusted ./tools.d if there is one, or else in your own."""
+    """Write a tool to start from.
+
+    It goes in a trusted ./tools.d if there is one, or else in your own.
+    """
     import keyword
 
     from react_cli.config.environment import Environment
@@ -110,7 +113,7 @@ def new(options: Options, name: str) -> None:
 
 @takes("revoke")
 def trust(
-    options: Options, folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None
+    options: Options, folder: Annotated[str | None, typer.Argument(metavar="DIR")] = None
 ) -> None:
     """Let a project's tools.d, .env and .mcp.json take effect."""
     from react_cli.config.trust import record

@@ -8,6 +8,11 @@ from react_cli.errors import ConfigError
 from react_cli.messages import Json, to_json
 
 
+def instruction(schema: Json) -> str:
+    """What follows the question."""
+    return f"\n\nYour final answer must be only JSON that fits this schema: {to_json(schema)}"
+
+
 class AnswerSchema:
     def __init__(self, shape: Any) -> None:
         """`shape` is a JSON Schema or a pydantic model."""
@@ -25,10 +30,6 @@ class AnswerSchema:
             except jsonschema.SchemaError as error:
                 raise ConfigError(f"That is not a JSON Schema: {error.message}.") from error
             self._validator = validator(shape, registry=Registry())  # which fetches no $ref
-
-    @property
-    def instruction(self) -> str:
-        return f"Your final answer must be only JSON that fits this schema: {to_json(self.schema)}"
 
     def read(self, answer: str) -> tuple[str, Any]:
         """The JSON text and its value. A ValueError says what is wrong."""

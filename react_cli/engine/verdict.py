@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from react_cli.engine.answer_schema import AnswerSchema
+from react_cli.engine.answer_schema import AnswerSchema, instruction
 from react_cli.engine.loop import Run
 from react_cli.engine.receipts import find_receipts, sources_of
 from react_cli.messages import Question, Receipt, Result
@@ -21,7 +21,7 @@ class Verdict:
         self._earlier, self._question, self._system = list(earlier), question, system
         if self.schema is None:
             return question
-        return replace(question, text=f"{question.text}\n\n{self.schema.instruction}")
+        return replace(question, text=question.text + instruction(self.schema.schema))
 
     def objection(self, run: Run, answer: str) -> str:
         """What the model must mend before we take this answer, or nothing."""

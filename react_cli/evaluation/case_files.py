@@ -86,7 +86,9 @@ def _case(row: Any) -> Case:
     fields = _fields(row) if isinstance(row, dict) else {}
     question, expected = (str(fields.get(key, "")).strip() for key in ("question", "expected"))
     if not (question and expected):
-        raise ValueError('each row needs a "question" and an "expected" answer')
+        filled = [key for key in row if row[key] != ""] if isinstance(row, dict) else []
+        has = ", ".join(filled)[:200] or "neither"
+        raise ValueError(f'each row needs a "question" and an "expected" answer; this has {has}')
     is_number = _ONE_NUMBER.fullmatch(expected) and len([*figures(expected)]) == 1
     match = str(fields.get("match") or ("number" if is_number else "contains")).strip().lower()
     match = {"substring": "contains", "numeric": "number"}.get(match, match)

@@ -20,6 +20,8 @@ from react_cli.replies.calls import Catalogue
 from react_cli.replies.live import LiveReply
 from react_cli.replies.reader import read_reply
 
+ANSWER_CUT_OFF = Notice("The answer was cut off at the model's output limit.", warning=True)
+
 
 class ChatModel:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
@@ -68,7 +70,7 @@ class ChatModel:
                 yield from profile.adopt(replace(profile.quirks, text_only=True), None)
                 continue
             if completion.finish == "length" and reply.answer:
-                yield Notice("The answer was cut off at the model's output limit.", warning=True)
+                yield ANSWER_CUT_OFF
             if completion.reasoning.strip() and not reply.thought:
                 echo = reply.echo | {"thought_is_reasoning": True}
                 reply = replace(reply, thought=completion.reasoning.strip(), echo=echo)

@@ -67,7 +67,7 @@ class Checker:
         constants: list[object] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         found = [
             *self._about_names(calls, plan),
-            *self._about_lists(plan, nodes, constants),
+            *self._about_omissions(plan, nodes, constants),
             *self._about_keys(nodes, plan),
             *self._about_numbers(plan, constants),
             *self._about_operators(plan, [name for name, _ in calls]),
@@ -113,23 +113,21 @@ class Checker:
                     if is_named and len(spec.required) == 1:
                         yield Doubt(STRONG, other, about_a_name=True)
 
-    def _about_lists(
+    def _about_omissions(
         self, plan: str, nodes: list[ast.AST], constants: list[object]
     ) -> Iterator[Doubt]:
         """Names that the plan leaves out, and the rest of an "X and Y" of which it has only X."""
-        given = [text for text in constants if isinstance(text, str)]
+        given, written = [text for text in constants if isinstance(text, str)], keywords(plan)
         takes_codes = any(text.isupper() and text in self.question for text in given)
         for proper in proper_names(self.question):
-            if (takes_codes or not proper.isupper()) and not keywords(proper) & keywords(plan):
+            if (takes_codes or not proper.isupper()) and not keywords(proper) & written:
                 yield Doubt(FAIR, about_a_name=True, left_out=True)
         for _, value in self._refused:  # a mended plan must still be about the same things
-            if isinstance(value, str) and keywords(value) & self._asked - keywords(plan):
+            if isinstance(value, str) and (keywords(value) & self._asked) - written:
                 yield Doubt(FAIR)
         if not any(isinstance(node, ast.BinOp) for node in nodes):
             for first, second in _PAIR.findall(self.question):
-                if keywords(first) & keywords(" ".join(given)) and keywords(second) - keywords(
-                    plan
-                ):
+                if keywords(first) & keywords(" ".join(given)) and keywords(second) - written:
                     yield Doubt(FAIR, left_out=True)
 
     def _about_keys(self, nodes: list[ast.AST], plan: str) -> Iterator[Doubt]:

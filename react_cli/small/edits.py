@@ -79,6 +79,14 @@ def last_call(plan: str, kit: Kit) -> str | None:
     return name if name in kit.functions else None
 
 
+def for_the_others(plan: str, question: str) -> Iterator[str]:
+    """A call about one of the question's names, and the same call for each that it left out."""
+    names = proper_names(question)
+    for used in (name for name in names if _quoted(name) in plan):
+        others = (plan.replace(_quoted(used), _quoted(name)) for name in names if name not in plan)
+        yield ", ".join([plan, *others])
+
+
 def _text(argument: ast.expr) -> str:
     is_text = isinstance(argument, ast.Constant) and isinstance(argument.value, str)
     return ast.literal_eval(argument) if is_text else ""

@@ -14,9 +14,9 @@ _SURE = 0.6  # the examples lean towards plans, so an even chance means "no"
 # A reply starts with a capital, or with code that was asked for.
 _STARTS_A_PLAN = re.compile(r"Results|(?!(?:def|class|import|from|for|print)$)[a-z]")
 _STARTS_A_PLAN_OR_CODE = re.compile(r"Results|[a-z`]")
-_ASKS_FOR_CODE = re.compile(
-    r"(?i)\b(write|code|script|snippet|program|implement|regex|in (python|java|bash|rust|go\b)"
-    r"|how (to|(do|can|would|should) (I|you))\b)"
+_ASKS_FOR_CODE = re.compile(r"(?i)\b(write|code|script|snippet|program|implement|regex)")
+_ASKS_HOW = re.compile(
+    r"(?i)\b(in (python|java\w*|bash|rust|go)|how (to|(do|can|would|should) (I|you)))\b"
 )
 _TELLS = re.compile(r"(?:I|My)\b(?!.*\b(?:want|need|like to|wonder|looking|trying))[^.?,]*\.?")
 
@@ -24,10 +24,10 @@ _TELLS = re.compile(r"(?:I|My)\b(?!.*\b(?:want|need|like to|wonder|looking|tryin
 def wants_a_plan(
     writer: Writer, asked: Prompt, kit: Kit, messages: list[Json], question: str
 ) -> Literal["yes", "maybe", "no"]:
-    for_code = _ASKS_FOR_CODE.search(question)
-    if (for_code or _TELLS.fullmatch(question)) and not _may_need_a_tool(kit, question):
+    is_talk = _ASKS_HOW.search(question) or _TELLS.fullmatch(question)
+    if is_talk and not _may_need_a_tool(kit, question):
         return "no"
-    start = _STARTS_A_PLAN if for_code else _STARTS_A_PLAN_OR_CODE
+    start = _STARTS_A_PLAN if _ASKS_FOR_CODE.search(question) else _STARTS_A_PLAN_OR_CODE
     needed = min((_needed_for(spec, question) for spec in kit.functions.values()), default=_SURE)
     chat = prompt.unplanned_questions(asked)
     if chat and subject(question) <= keywords(" ".join(chat)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from react_cli.engine.answer_schema import instruction
 from react_cli.messages import Answer, Json, Prompt, Question, Step, ToolResult
 from react_cli.small.kit import Kit
 
@@ -23,7 +24,7 @@ def search_facts(query: str) -> str: """Search for facts about the world."""'''
 
 
 def results_message(question: str, lines: Sequence[str]) -> str:
-    return "Results:\n" + "\n".join(lines) + f"\nReply in words: {question}"
+    return "Results:\n" + "\n".join(lines) + f"\nReply in words: {question[-200:]}"
 
 
 def result_line(result: ToolResult) -> str:
@@ -107,15 +108,15 @@ def chat(*texts: str) -> list[Json]:
     return [{"role": roles[i % 2], "content": text} for i, text in enumerate(texts)]
 
 
-def latest_question(prompt: Prompt) -> tuple[int, Question]:
-    return [(i, m) for i, m in enumerate(prompt.messages) if isinstance(m, Question)][-1]
+def said(text: str) -> Json:
+    return {"role": "assistant", "content": text}
 
 
 def said_so_far(prompt: Prompt) -> Iterator[str]:
     """The real conversation's alternating turns, up to and including the latest question."""
     question = ""
     steps: list[Step] = []
-    for message in prompt.messages[: latest_question(prompt)[0] + 1]:
+    for message in prompt.messages[: prompt.question_at + 1]:
         if isinstance(message, Question):
             question, steps = message.text, []
             yield replace(message, attached=message.attached[:_MOST_CHARS]).whole
@@ -129,8 +130,18 @@ def _earlier_reply(question: str, steps: list[Step], answer: Answer) -> Iterator
     if steps and (plans := steps[-1].echo.get("plans")):
         yield f"{OPENING} {plans[-1]}"
         lines = [result_line(call) for step in steps for call in step.calls if call.ok]
-        yield results_message(question[-200:], lines)
+        yield results_message(question, lines)
     yield answer.text[:_MOST_CHARS]
+
+
+def without_the_schema(prompt: Prompt) -> Prompt:
+    """The checks would take the schema's words for a part of the question."""
+    if prompt.answer_schema is None:
+        return prompt
+    messages, text = list(prompt.messages), prompt.question.text
+    bare = text.replace(instruction(prompt.answer_schema), "")
+    messages[prompt.question_at] = replace(prompt.question, text=bare)
+    return replace(prompt, messages=messages)
 
 
 def kit_for(prompt: Prompt) -> Kit:
@@ -139,7 +150,7 @@ def kit_for(prompt: Prompt) -> Kit:
 
 def steps_so_far(prompt: Prompt) -> list[Step]:
     """Those taken on the latest question."""
-    return [m for m in prompt.messages[latest_question(prompt)[0] :] if isinstance(m, Step)]
+    return [m for m in prompt.messages[prompt.question_at :] if isinstance(m, Step)]
 
 
 def with_a_hint(messages: list[Json], failure: ToolResult) -> list[Json]:
@@ -151,14 +162,14 @@ def with_a_hint(messages: list[Json], failure: ToolResult) -> list[Json]:
 
 def plain_messages(prompt: Prompt, instruction: str) -> list[Json]:
     """Only the questions and answers. After the examples, a reply in words comes out as code."""
-    said = (
+    texts = (
         message.whole if isinstance(message, Question) else message.text
         for message in prompt.messages
         if not isinstance(message, Step)
     )
     return [
         {"role": "system", "content": f"{instruction}\n\n{prompt.system}".strip()},
-        *chat(*said),
+        *chat(*texts),
     ]
 
 

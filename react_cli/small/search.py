@@ -138,18 +138,14 @@ class Search:
         attempts = self._cleanest(edits.near(draft.plan, kit, question, hops, draft.fault), draft)
         attempts += self._cleanest(edits.around(draft.plan, kit, hops), draft)
         longer = [] if draft.fault else self._longer(draft)
-        if any(doubt.about_a_name and not doubt.left_out for doubt in draft.doubts):
-            attempts.append(Attempt(grammar.plan_grammar(kit, names)))
-        attempts += longer
-        if any(doubt.about_a_name for doubt in draft.doubts):
-            attempts.append(Attempt(grammar.plan_grammar(kit, names)))
+        name_doubts = [doubt for doubt in draft.doubts if doubt.about_a_name]
+        renamed = [Attempt(grammar.plan_grammar(kit, names))] if name_doubts else []
+        has_a_wrong_name = not all(doubt.left_out for doubt in name_doubts)
+        attempts += renamed + longer if has_a_wrong_name else longer + renamed
         openings = [*wanted, *(self._checker.likely_openings() if draft.fault else ())]
-        if (
-            draft.doubts[0].weight >= STRONG
-            and not self._checker.related
-            and any(figures(question))
-        ):
-            openings.append(NUMBER)  # there may be nothing to look up
+        is_only_arithmetic = not self._checker.related and any(figures(question))
+        if is_only_arithmetic and draft.doubts[0].weight >= STRONG:
+            openings.append(NUMBER)
         attempts += [
             Attempt(grammar.plan_grammar(kit, names, first))
             for first in openings
@@ -166,9 +162,9 @@ class Search:
         if left_out and last and not is_a_sum and re.search(r"\b(and|or|also)\b", question, re.I):
             rules, likelihood = grammar.more_calls(kit, last), draft.likelihood - _COST_OF_ANOTHER
             attempts.append(Attempt(rules, start=f"{draft.plan},", likelihood=likelihood))
-        if kit.symbols and (
-            (left_out and is_a_sum) or any(d.wants == NUMBER for d in draft.doubts)
-        ):
+            attempts += self._cleanest(edits.for_the_others(draft.plan, question), draft)
+        lacks_a_number = any(doubt.wants == NUMBER for doubt in draft.doubts)
+        if (left_out and is_a_sum) or (lacks_a_number and kit.symbols):
             rules = grammar.more_arithmetic(kit, possible_names(question))
             attempts.append(Attempt(rules, start=draft.plan, likelihood=draft.likelihood))
         return attempts

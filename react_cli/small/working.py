@@ -1,13 +1,12 @@
 """A word problem goes better in words than in one line. The calculator checks each sum in them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from react_cli.engine.model import Stream
 from react_cli.figures import Figure, figures, signed, spelled_figures
-from react_cli.messages import Prompt, Reply, ToolCall
+from react_cli.messages import Prompt, Reply, ToolCall, ToolResult
 from react_cli.small import prompt
 from react_cli.small.kit import Kit, vocabulary
 from react_cli.small.words import keywords, topic
@@ -17,12 +16,12 @@ _SYSTEM = "Solve the problem step by step, in words. Write out each sum, and end
 _STORY_WORDS = 18
 _MOST_CORRECTIONS = 4
 _NUMBER = r"[$€£]?\d+(?:,\d{3})*(?:\.\d+)?"
-_WORD = r" (?!x )[A-Za-z]+(?:[/-][A-Za-z]+)?| \([A-Za-z ]+\)"
-_UNIT = rf"(?:{_WORD}){{0,3}}?"
+_WORD = r" (?!x )[A-Za-z]+(?:[/-][A-Za-z]+)?| \([A-Za-z ]+\)|/[A-Za-z]{2,}"
+_UNIT = rf"(?:{_WORD}){{0,4}}?"
 _TERM = rf"\(*{_NUMBER}{_UNIT}\)*"
 # Only a whole sum with a plain result: a part of one, or algebra, would be "corrected" wrongly.
 _SUM = re.compile(
-    rf"(?:^|[:=,] |\b(?!of )[A-Za-z]{{2,}} )({_TERM}(?: [-+*/x×÷] {_TERM})+) = (?=-?[$€£]?\d)",
+    rf"(?:^|(?<=[:=,] )|\b(?!of )[A-Za-z]{{2,}} )({_TERM}(?: [-+*/x×÷] {_TERM})+) = (?=-?[$€£]?\d)",
     re.MULTILINE,
 )
 _GOES_ON = re.compile(rf"[A-Za-z%/^]|{_UNIT} [-+*/x×÷] ")
@@ -35,7 +34,7 @@ class Sum(NamedTuple):
 
 def is_a_word_problem(asked: Prompt) -> bool:
     """A story with numbers in it, and nothing to look up."""
-    text = prompt.latest_question(asked)[1].text
+    text = asked.question.text
     is_story = re.search(r"[a-z][.?] ", text) and len(text.split()) > _STORY_WORDS
     if asked.answer_schema or not (is_story and any((*figures(text), *spelled_figures(text)))):
         return False
@@ -53,7 +52,7 @@ def sums_in(working: str) -> Iterator[Sum]:
         expression = re.sub(f"[$€£,]|{_WORD}", "", found[1])
         is_plain = stated.scale == 1 and not re.search("illion|thousand|percent|dozen", found[1])
         is_whole = expression.count("(") == expression.count(")")
-        if is_plain and is_whole and not _GOES_ON.match(working, _end(stated)):
+        if is_plain and is_whole and not _GOES_ON.match(working, stated.start + len(stated.text)):
             yield Sum(expression.translate(str.maketrans("x×÷", "**/")), stated)
 
 
@@ -61,33 +60,30 @@ def work_out(writer: Writer, asked: Prompt) -> Stream[Reply]:
     """The sums that are yet to be checked, as calls; or, when all are right, the answer."""
     calculator, steps = prompt.kit_for(asked).calculator, prompt.steps_so_far(asked)
     assert calculator is not None
-    results = {call.args[calculator.required[0]]: call for step in steps for call in step.calls}
+    [parameter] = calculator.required
+    results = {call.args.get(parameter): call for step in steps for call in step.calls}
     messages = prompt.plain_messages(asked, _SYSTEM)
-    working, checked = steps[-1].echo.get("working", "") if steps else "", 0
+    working = first = steps[-1].echo.get("working", "") if steps else ""
     if not working:
-        working = yield from writer.words(messages, kind="thought")
-    for each in sums_in(working):
-        result = results.get(each.expression)
-        if result and result.ok and (start := _corrected(working, each, result.observation)):
-            working, checked = start + writer.rest(messages, start), len(start)
-            break
+        working = first = yield from writer.words(messages, kind="thought")
+    for _ in range(_MOST_CORRECTIONS):
+        if start := _up_to_a_correction(working, results):
+            working = start + writer.rest(messages, start)
     unchecked = dict.fromkeys(s.expression for s in sums_in(working) if s.expression not in results)
     if unchecked and not asked.last_turn and len(steps) <= _MOST_CORRECTIONS:
-        calls = tuple(ToolCall(calculator.name, {calculator.required[0]: e}) for e in unchecked)
-        thought = "One sum was wrong, so I go on from there." if checked else "I check my sums."
+        calls = tuple(ToolCall(calculator.name, {parameter: each}) for each in unchecked)
+        thought = "I check my sums." if working == first else "A sum was wrong; I go on from it."
         return Reply(thought, calls, echo={"working": working})
     return Reply(answer=working, text=working) if working else Reply(problem="Reply in words.")
 
 
-def _corrected(working: str, each: Sum, observation: str) -> str | None:
-    """The working up to this sum's true result, if the model's was more than a rounding out."""
-    with suppress(StopIteration):
-        true = signed(next(figures(observation)), observation)
-        if abs(true - signed(each.stated, working)) >= each.stated.step * 0.999:
-            before = re.sub(r"-([$€£]?)$", r"\1", working[: each.stated.start])
-            return f"{before}{round(true, 6):.15g}"
+def _up_to_a_correction(working: str, results: Mapping[Any, ToolResult]) -> str | None:
+    """The working as far as its first sum that is more than a rounding out, with that put right."""
+    for expression, stated in sums_in(working):
+        result = results.get(expression)
+        if result and result.ok and (given := next(figures(result.observation), None)):
+            true = signed(given, result.observation)
+            if abs(true - signed(stated, working)) >= max(stated.step * 0.999, 1e-6):
+                before = re.sub(r"-([$€£]?)$", r"\1", working[: stated.start])
+                return f"{before}{round(true, 6):.15g}"
     return None
-
-
-def _end(figure: Figure) -> int:
-    return figure.start + len(figure.text)

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from react_cli.engine.model import Stream, drain
 from react_cli.figures import figures
 from react_cli.messages import Json, Spend
-from react_cli.providers.chat_model import ChatModel
+from react_cli.providers.chat_model import ANSWER_CUT_OFF, ChatModel
 from react_cli.providers.failures import Failure
 from react_cli.providers.retries import Retries
 from react_cli.replies.calls import Catalogue
@@ -61,6 +61,8 @@ class Writer:
             )
         )
         self.spent.append(self._model.spend(body, completion))
+        if completion.finish == "length":
+            yield ANSWER_CUT_OFF
         return completion.text.strip()
 
     def _continue(self, messages: list[Json], start: str, **options: Any) -> Json:
@@ -108,7 +110,7 @@ class FreeWriter(Writer):
         return float(self._free_line(messages).startswith(prompt.OPENING))
 
     def rest(self, messages: list[Json], start: str) -> str:
-        go_on = prompt.chat("", start, "Go on from there.")[1:]
+        go_on = [prompt.said(start), *prompt.chat("Go on from there, to the final answer.")]
         return "\n" + drain(self.words(messages + go_on))
 
     def _free_line(self, messages: list[Json]) -> str:
