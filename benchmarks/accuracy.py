@@ -113,7 +113,7 @@ def score(name, suite, endpoint, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "suites", nargs="+", help="tuning, held-out, blind, gsm8k, hotpotqa or bfcl-CATEGORY"
+        "suites", nargs="+", help="tuning, held-out, fresh, gsm8k, hotpotqa or bfcl-CATEGORY"
     )
     parser.add_argument("--agents", nargs="+", default=["react", "smolagents", "langchain"])
     parser.add_argument("--data", type=Path, help="the folder of the public sets")

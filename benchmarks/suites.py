@@ -21,8 +21,8 @@ from react_cli.tools.sources import BUILTIN_FOLDER
 
 TUNING = "atlas", "shop", "office", "library", "space", "travel"
 HELD_OUT = "farm", "cinema", "bank", "school", "kitchen", "garage"
-BLIND = "harbour", "clinic", "servers", "museum"  # only measured, never tuned on
-OWN = {"tuning": TUNING, "held-out": HELD_OUT, "blind": BLIND}
+FRESH = "harbour", "clinic", "servers", "museum"
+OWN = {"tuning": TUNING, "held-out": HELD_OUT, "fresh": FRESH}
 
 
 @dataclass

@@ -121,6 +121,15 @@ def test_a_missing_hop_is_one_edit_away(plan):
     assert RIGHT in edits.near(plan, KIT, QUESTION, ["get_capital"], None)
 
 
+def test_a_hop_that_failed_is_dropped_wherever_it_was_made():
+    plan = 'get_population(get_capital("Lima")) - get_population(get_capital("Cusco"))'
+    failure = ToolResult("get_capital", {"country": "Lima"}, observation="Error", ok=False)
+    with pytest.raises(Faulty) as caught:
+        Walk(plan, KIT, [failure], lambda _, options: options[0])
+    mended = 'get_population("Lima") - get_population("Cusco")'
+    assert mended in edits.near(plan, KIT, "q", [], caught.value)
+
+
 def test_builtins_are_offered_only_where_they_may_help():
     def builtin(name, parameter):
         return ToolSpec(name, "", {"required": [parameter]}, builtin=True)

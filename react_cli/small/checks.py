@@ -172,6 +172,12 @@ class Checker:
         """A word of the question that belongs to an unused function suggests a missing hop."""
         functions = self._kit.functions
         left = self._asked - keywords(" ".join([*used, *map(str, constants)]))
+        if (
+            self.question.startswith("Who ")
+            and used
+            and functions[used[0]].returns in ("int", "float")
+        ):
+            yield Doubt(STRONG)
         unexplained = left - {word for name in used for word in vocabulary(functions[name])}
         unexplained -= keywords(" ".join(p for name in used for p in functions[name].properties))
         for name in self._ranked:

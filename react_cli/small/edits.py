@@ -39,6 +39,8 @@ def near(
                     plans.append(whole.replace(old, write([ast.Call(call.func, call.args, kept)])))
             if old == culprit and len(call.args) == 2:
                 plans.append(whole.replace(old, f"{name}({write(call.args[::-1])})"))
+            if old == culprit and len(call.args) == 1:  # a hop that was never needed
+                plans.append(re.sub(rf'{name}\(("[^"]*")\)', r"\1", whole))
             if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
                 rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
                 plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []

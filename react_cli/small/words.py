@@ -4,8 +4,8 @@ import re
 
 _FILLER = (
     "a about an and any are as at be by calculate can compute did do doe find for from get give "
-    "given how i in info is it its look lookup many me much of on one or return s such tell that "
-    "the their thi to tool up use wa what when where which who will with you"
+    "given how i in info is it its look lookup many me much of on one or out return s such tell "
+    "that the their thi to tool up use wa what when where which who will with you"
 )
 _FILLER_WORDS = frozenset(_FILLER.split())
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*")
