@@ -127,7 +127,7 @@ def test_a_hop_that_failed_is_dropped_wherever_it_was_made():
     with pytest.raises(Faulty) as caught:
         Walk(plan, KIT, [failure], lambda _, options: options[0])
     mended = 'get_population("Lima") - get_population("Cusco")'
-    assert mended in edits.near(plan, KIT, "q", [], caught.value)
+    assert [mended] == list(edits.without_the_failed_hop(plan, caught.value))
 
 
 def test_builtins_are_offered_only_where_they_may_help():

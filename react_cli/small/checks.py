@@ -28,6 +28,7 @@ _OPERATIONS = {
     r"how many times \w+(?:er|\b as)|\bratio\b|divided by": "/",
     r"\b(?:double|twice|triple|round.trip)\b|multiplied by": "*+",
 }
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _PAIR = re.compile(r"(\w+)['\"]?,? (?:and|or) (?:the |an? )?['\"]?([a-z]+)")
 STRONG, FAIR, SLIGHT = 12.0, 6.0, 3.0
 _Calls = list[tuple[str, ast.Call]]
@@ -70,7 +71,7 @@ class Checker:
             *self._about_omissions(plan, nodes, constants),
             *self._about_keys(nodes, plan),
             *self._about_numbers(plan, constants),
-            *self._about_operators(plan, [name for name, _ in calls]),
+            *self._about_operators(_QUOTED.sub('""', plan), [name for name, _ in calls]),
             *self._about_functions([name for name, _ in calls], constants),
         ]
         return sorted(found, key=lambda doubt: -doubt.weight)
@@ -152,6 +153,7 @@ class Checker:
                 yield Doubt(FAIR)
 
     def _about_operators(self, plan: str, used: list[str]) -> Iterator[Doubt]:
+        """`plan` is without its texts, since an operator inside one works nothing out."""
         has_own = any(not spec.builtin for spec in self._kit.functions.values())
         searches = used and all(self._kit.is_a_search(name) for name in used)
         if has_own and searches and re.search(r"\) [-+*/] ", plan):

@@ -39,8 +39,6 @@ def near(
                     plans.append(whole.replace(old, write([ast.Call(call.func, call.args, kept)])))
             if old == culprit and len(call.args) == 2:
                 plans.append(whole.replace(old, f"{name}({write(call.args[::-1])})"))
-            if old == culprit and len(call.args) == 1:  # a hop that was never needed
-                plans.append(re.sub(rf'{name}\(("[^"]*")\)', r"\1", whole))
             if old == culprit and call.args:  # `capital("X") + size("X")` for `size(capital("X"))`
                 rest = re.sub(rf"{re.escape(old)} [-+*/] | [-+*/] {re.escape(old)}", "", whole)
                 plans += [rest.replace(write(call.args[:1]), old)] if old not in rest else []
@@ -71,6 +69,12 @@ def around(plan: str, kit: Kit, hops: Sequence[str]) -> Iterator[str]:
         ):
             unary = (n for n in hops if n in kit.functions and len(kit.functions[n].required) == 1)
             yield from (whole.replace(old, f"{name}({old})") for name in unary)
+
+
+def without_the_failed_hop(plan: str, fault: Faulty | None) -> Iterator[str]:
+    """It may never have been needed."""
+    if fault and isinstance(fault.node, ast.Call):
+        yield re.sub(rf'\b{re.escape(ast.unparse(fault.node.func))}\(("[^"]*")\)', r"\1", plan)
 
 
 def last_call(plan: str, kit: Kit) -> str | None:

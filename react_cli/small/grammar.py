@@ -1,7 +1,7 @@
 """GBNF grammars, built from the tools' schemas, that rule out what cannot be right."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from react_cli.messages import Json, ToolSpec
 from react_cli.small.kit import NUMBER, Kit, is_free_text
@@ -31,12 +31,18 @@ def one_of(texts: Iterable[str]) -> str:
     return "root ::= " + _either(map(_literal, texts))
 
 
-def plan_grammar(kit: Kit, names: Iterable[str] = (), first: str | None = None) -> str:
+def plan_grammar(
+    kit: Kit, names: Iterable[str] = (), first: str | None = None, numbers: Sequence[str] = ()
+) -> str:
     """One or more expressions. With `names`, no other text may be given as a name.
 
-    `first` is the function, or NUMBER, that the plan must start with.
+    `first` is the function, or NUMBER, that the plan must start with: one of `numbers`, if
+    any are given, since the model would sooner guess the result.
     """
-    opening = "number operation" if first == NUMBER else _use(kit, first) if first else "term"
+    if first == NUMBER:
+        opening = f"{_either(map(_literal, numbers)) if numbers else 'number'} operation"
+    else:
+        opening = _use(kit, first) if first else "term"
     return _with_rules(f'" " {opening} rest (", " sum){{0,7}}', kit, names)
 
 

@@ -135,7 +135,8 @@ class Search:
         wanted = [doubt.wants for doubt in draft.doubts if doubt.wants]
         hops = list(dict.fromkeys([*wanted, *(self._checker.related if draft.fault else ())]))
         names = possible_names(question)
-        attempts = self._cleanest(edits.near(draft.plan, kit, question, hops, draft.fault), draft)
+        attempts = self._cleanest(edits.without_the_failed_hop(draft.plan, draft.fault), draft)
+        attempts += self._cleanest(edits.near(draft.plan, kit, question, hops, draft.fault), draft)
         attempts += self._cleanest(edits.around(draft.plan, kit, hops), draft)
         longer = [] if draft.fault else self._longer(draft)
         name_doubts = [doubt for doubt in draft.doubts if doubt.about_a_name]
@@ -143,11 +144,12 @@ class Search:
         has_a_wrong_name = not all(doubt.left_out for doubt in name_doubts)
         attempts += renamed + longer if has_a_wrong_name else longer + renamed
         openings = [*wanted, *(self._checker.likely_openings() if draft.fault else ())]
-        is_only_arithmetic = not self._checker.related and any(figures(question))
+        numbers = [f"{figure.value:.15g}" for figure in figures(question)]
+        is_only_arithmetic = numbers and not self._checker.related
         if is_only_arithmetic and draft.doubts[0].weight >= STRONG:
             openings.append(NUMBER)
         attempts += [
-            Attempt(grammar.plan_grammar(kit, names, first))
+            Attempt(grammar.plan_grammar(kit, names, first, numbers))
             for first in openings
             if first != NUMBER or kit.symbols
         ]
