@@ -5,7 +5,7 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError
 
-QUANTISATION = "Q4_0"  # plans as well as Q8_0 on our tasks, and writes faster
+QUANTISATION = "Q4_0"  # no worse than Q8_0 on our tasks, and faster
 
 
 @dataclass(frozen=True)
