@@ -314,6 +314,7 @@ def test_query_data_reads_files_as_people_save_them(saved):
 def test_the_table_goes_by_its_files_name_too(table):
     Path("staff.csv").write_bytes(STAFF["clean"])
     assert query_data("staff.csv", f"SELECT max(age) FROM {table}").endswith("100")
+    assert query_data("staff.csv", "SELECT max(staff.age) FROM staff").endswith("100")
 
 
 def test_an_ambiguous_column_fails_only_the_queries_that_use_it():

@@ -96,6 +96,14 @@ def test_a_word_problems_sums_are_put_right(lines, model, agent):
     assert not result.unsourced
 
 
+def test_a_long_request_with_a_number_in_it_is_no_word_problem(lines, model, agent):
+    model.play("Dear Sir")
+    agent(tools=[calculator]).run(
+        "I have five years of experience as a baker in a small town. Please draft a short cover letter for a job at a hotel."
+    )
+    assert "step by step" not in str(model.bodies[-1])
+
+
 def test_an_image_is_sent_rather_than_planned_around(lines, model, agent):
     model.play("Final Answer: A dot.")
     result = agent(tools=TOOLS).run(Question("What is this?", images=("data:image/png;base64,AA",)))

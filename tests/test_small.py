@@ -160,6 +160,7 @@ def test_builtins_are_offered_only_where_they_may_help():
         ("Half of 8 + 2 = 6", []),
         ("So 2 million + 500 = 2,000,500", []),
         ("So 6 / 8 = 3/4", []),
+        ("So 6 * 8 = 1e999", []),
     ],
 )
 def test_only_whole_plain_sums_are_checked(working, sums):

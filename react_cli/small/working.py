@@ -15,6 +15,10 @@ from react_cli.small.writer import Writer
 _SYSTEM = "Solve the problem step by step, in words. Write out each sum, and end with the answer."
 _STORY_WORDS = 18
 _MOST_CORRECTIONS = 4
+_ASKS_A_QUANTITY = re.compile(
+    r"(?i)\b(how|what) (?!(should|can|could|to|do (I|you)|would you)\b)[^?]{0,400}\?"
+    r"|\b(total|calculate|average|how (many|much))\b"
+)
 _NUMBER = r"[$€£]?\d+(?:,\d{3})*(?:\.\d+)?"
 _WORD = r" (?!x )[A-Za-z]+(?:[/-][A-Za-z]+)?| \([A-Za-z ]+\)|/[A-Za-z]{2,}"
 _UNIT = rf"(?:{_WORD}){{0,4}}?"
@@ -33,10 +37,11 @@ class Sum(NamedTuple):
 
 
 def is_a_word_problem(asked: Prompt) -> bool:
-    """A story with numbers in it, and nothing to look up."""
+    """A story that asks for a number, with nothing to look up."""
     text = asked.question.text
     is_story = re.search(r"[a-z][.?] ", text) and len(text.split()) > _STORY_WORDS
-    if asked.answer_schema or not (is_story and any((*figures(text), *spelled_figures(text)))):
+    is_numeric = _ASKS_A_QUANTITY.search(text) and any((*figures(text), *spelled_figures(text)))
+    if asked.answer_schema or not (is_story and is_numeric):
         return False
     kit, about = Kit(asked.tools, [text]), topic(text)
     return kit.calculator is not None and not any(
@@ -47,7 +52,8 @@ def is_a_word_problem(asked: Prompt) -> bool:
 
 def sums_in(working: str) -> Iterator[Sum]:
     for found in _SUM.finditer(working):
-        stated = next(figures(working[found.end() : found.end() + 40]))
+        if (stated := next(figures(working[found.end() : found.end() + 40]), None)) is None:
+            continue
         stated = stated._replace(start=found.end() + stated.start)
         expression = re.sub(f"[$€£,]|{_WORD}", "", found[1])
         is_plain = stated.scale == 1 and not re.search("illion|thousand|percent|dozen", found[1])
