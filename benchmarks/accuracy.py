@@ -17,6 +17,7 @@ from react_cli import Agent, ReactError, events
 from react_cli.config.settings import Settings
 from react_cli.engine.model import drain
 from react_cli.local.server import EmbeddedServer
+from react_cli.messages import ToolSpec
 from react_cli.tools.plugin_file import PluginFile
 from react_cli.tools.plugins import Tool
 
@@ -65,14 +66,12 @@ def run_peer(name, task, endpoint, options):
     with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
         file.write("\n".join(path.read_text("utf-8") for path in task.files))
         file.flush()
-        specs = rivals.as_sent(
-            task.specs or [argparse.Namespace(**spec) for spec in tools_of(task)]
-        )
+        specs = task.specs or [ToolSpec(**spec) for spec in tools_of(task)]
         job = {
             "url": endpoint.base_url,
             "key": endpoint.key,
             "question": task.question,
-            "tools": specs,
+            "tools": [spec.definition for spec in specs],
         }
         job |= {
             "tools_file": task.files and file.name,

@@ -30,12 +30,6 @@ def command(environments: Path, peer: str, job: dict) -> list[str]:
     return [python, str(HERE / "peers" / f"run_{peer}.py"), json.dumps(job)]
 
 
-def as_sent(specs) -> list[dict]:
-    return [
-        {"name": s.name, "description": s.description, "parameters": s.parameters} for s in specs
-    ]
-
-
 def print_table(rows: list[list]) -> None:
     for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
         print("| " + " | ".join(map(str, row)) + " |")

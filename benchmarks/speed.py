@@ -41,7 +41,7 @@ def measure(command, stdin=""):
 
 def contestants(environments, origin):
     url, functions = f"{origin}/v1", runpy.run_path(str(TOOLS))
-    specs = rivals.as_sent(function_tool(functions[name]).spec for name in ("double", "nap"))
+    specs = [function_tool(functions[name]).spec.definition for name in ("double", "nap")]
     job = {"url": url, "key": "k", "tools": specs, "tools_file": str(TOOLS), "max_steps": 600}
     common = ["--quiet", "--max-steps", "600", "--tools-dir", str(TOOLS.parent)]
     ours = [*common, "-m", "m", "--base-url", url]

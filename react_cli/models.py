@@ -78,9 +78,8 @@ class ServedModel:
         return size < _SMALL_PARAMETERS
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
-        if (
-            not (self._guided and prompt.tools) or prompt.question.images
-        ):  # the planner sends only text
+        # The planner sends only text.
+        if not (self._guided and prompt.tools) or prompt.question.images:
             yield from self._load_snapshot(prompt)
             return (yield from self._chat.reply(prompt))
         from react_cli.small import planner, working
@@ -107,9 +106,10 @@ class ServedModel:
 
         # The system text stays out: it may hold the user's words, or a summary of them.
         blank = replace(prompt, system="", messages=[Question(_PLACEHOLDER)], last_turn=False)
-        request = self._chat.request(blank)
         if self._guided:
             request = self._chat.profile.body({"messages": opening_messages(blank)})
+        else:
+            request = self._chat.request(blank)
         with suppress(Failure):
             text = self._chat.transport.beside_api("/apply-template", request)["prompt"]
             return str(text.partition(_PLACEHOLDER)[0])
