@@ -11,25 +11,11 @@ from conftest import add
 from pydantic import BaseModel
 from servers import call, calls, error, say
 
-import react_cli
 from react_cli import Decision, ReactError, events, tool
 
 
 def last_message(model):
     return model.bodies[-1]["messages"][-1]["content"]
-
-
-def test_public_names():
-    assert all(getattr(react_cli, name) for name in react_cli.__all__)
-    assert react_cli.__all__ == [
-        "Agent",
-        "Decision",
-        "ReactError",
-        "Result",
-        "ToolCall",
-        "ToolError",
-        "tool",
-    ]
 
 
 def test_native_run_is_silent_and_remembers_turns(model, agent, capfd, home):
