@@ -15,11 +15,11 @@ import suites
 
 from react_cli import Agent, ReactError, events
 from react_cli.config.settings import Settings
-from react_cli.engine.model import drain
-from react_cli.local.server import EmbeddedServer
+from react_cli.engine.seams import drain
 from react_cli.messages import ToolSpec
-from react_cli.tools.plugin_file import PluginFile
-from react_cli.tools.plugins import Tool
+from react_cli.models.embedded.server import EmbeddedServer
+from react_cli.tools.plugins.discovery import Tool
+from react_cli.tools.plugins.worker_main import PluginFile
 
 SECONDS_A_TASK = 120
 PEER_STEPS = 5

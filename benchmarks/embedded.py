@@ -10,7 +10,7 @@ from statistics import median
 import psutil
 import rivals
 
-from react_cli.local.catalogue import models_folder
+from react_cli.models.embedded.catalogue import models_folder
 
 
 def ask(number):

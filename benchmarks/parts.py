@@ -15,8 +15,8 @@ from rich.markdown import Markdown
 from react_cli.config.settings import Settings
 from react_cli.history.store import Store
 from react_cli.messages import Question, Result, Step, ToolCall, ToolResult
-from react_cli.replies.calls import Catalogue
-from react_cli.replies.reader import read_reply
+from react_cli.models.protocols.parsing.calls import ToolIndex
+from react_cli.models.protocols.parsing.reader import read_reply
 from react_cli.tools.builtin.data import query_data
 from react_cli.tools.builtin.documents import search_documents
 from react_cli.tools.toolbox import Toolbox
@@ -110,7 +110,7 @@ def replies():
         reply = reply.replace("\nAction", "\nThe action")
         yield (
             f"Read a reply of {size:,} characters",
-            ms(lambda r=reply: read_reply(r, Catalogue(())), 3),
+            ms(lambda r=reply: read_reply(r, ToolIndex(())), 3),
         )
 
 

@@ -13,11 +13,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import rivals
 
-from react_cli.evaluation.case_files import read_cases
-from react_cli.figures import figures
+from react_cli.evaluation.cases import read_cases
+from react_cli.files.numbers import find_numbers
 from react_cli.messages import Question, Result, Step, ToolResult, ToolSpec
+from react_cli.tools.plugins.workers import BUILTIN_FOLDER
 from react_cli.tools.schema import legal_name
-from react_cli.tools.sources import BUILTIN_FOLDER
 
 TUNING = "atlas", "shop", "office", "library", "space", "travel"
 HELD_OUT = "farm", "cinema", "bank", "school", "kitchen", "garage"
@@ -59,7 +59,7 @@ def gsm8k(data):
         wanted = float(row["answer"].split("####")[1].replace(",", ""))
         return Task(
             row["question"],
-            lambda answer, _: [figure.value for figure in figures(answer)][-1:] == [wanted],
+            lambda answer, _: [figure.value for figure in find_numbers(answer)][-1:] == [wanted],
             [BUILTIN_FOLDER / "calculator.py"],
         )
 

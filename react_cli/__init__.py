@@ -3,23 +3,38 @@
 from importlib import import_module
 
 __version__ = "0.1.0"
-__all__ = ["Agent", "Decision", "ReactError", "Result", "ToolCall", "ToolError", "tool"]
+__all__ = [
+    "Agent",
+    "Decision",
+    "Model",
+    "Prompt",
+    "ReactError",
+    "Reply",
+    "Result",
+    "ToolCall",
+    "ToolError",
+    "tool",
+]
 
 TYPE_CHECKING = False  # importing `typing` for it would slow every tool worker's start
 if TYPE_CHECKING:
     from react_cli.agent import Agent
+    from react_cli.engine.seams import Model
     from react_cli.errors import ReactError, ToolError
-    from react_cli.messages import Decision, Result, ToolCall
-    from react_cli.tools.options import tool
+    from react_cli.messages import Decision, Prompt, Reply, Result, ToolCall
+    from react_cli.tools.tool import tool
 
 _HOMES = {
     "Agent": "agent",
     "Decision": "messages",
+    "Model": "engine.seams",
+    "Prompt": "messages",
+    "Reply": "messages",
     "ReactError": "errors",
     "Result": "messages",
     "ToolCall": "messages",
     "ToolError": "errors",
-    "tool": "tools.options",
+    "tool": "tools.tool",
 }
 
 

@@ -10,21 +10,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from react_cli.config.settings import Settings
-from react_cli.engine.actions import Actor, Approver
-from react_cli.engine.answer_schema import AnswerSchema
+from react_cli.engine.answer import AnswerCheck, AnswerSchema
 from react_cli.engine.context import Context
-from react_cli.engine.limits import Limits
-from react_cli.engine.loop import Run
-from react_cli.engine.model import Model, Stream, drain
-from react_cli.engine.verdict import Verdict
+from react_cli.engine.execute import Approver, Executor
+from react_cli.engine.loop import Limits, Run
+from react_cli.engine.seams import Model, Stream, drain
 from react_cli.errors import ConfigError, ReactError
 from react_cli.events import Event, Finished, Notice, StepDone
-from react_cli.history.journal import Journal
+from react_cli.history.conversation import Journal
 from react_cli.history.records import Conversation
 from react_cli.messages import Question, Result, Usage
-from react_cli.models import ServedModel
-from react_cli.presets import PRESETS
-from react_cli.threads import in_background
+from react_cli.models.presets import PRESETS
+from react_cli.models.served import ServedModel
+from react_cli.tools.threads import in_background
 from react_cli.tools.toolbox import Toolbox
 
 
@@ -32,7 +30,8 @@ class Agent:
     """A model, its tools and one conversation. It prints nothing.
 
     Args:
-        model: As `--model`. Settings left as None come from the environment, as for the command.
+        model: As `--model`, or any object that follows the `Model` protocol. Settings left as
+            None come from the environment, as for the command.
         tools: Functions, LangChain or LlamaIndex tools, and names of built-ins or plugins.
             None offers all that are found.
         tools_dirs: Plugin folders to load.
@@ -44,7 +43,7 @@ class Agent:
 
     def __init__(
         self,
-        model: str | None = None,
+        model: str | Model | None = None,
         tools: Iterable[Any] | None = None,
         system: str | None = None,
         max_steps: int | None = None,
@@ -60,7 +59,7 @@ class Agent:
         save: bool = False,
     ) -> None:
         self.settings = Settings.resolve(
-            model=model,
+            model=model if isinstance(model, str) else None,
             system=system,
             max_steps=max_steps,
             base_url=base_url,
@@ -70,11 +69,12 @@ class Agent:
             temperature=temperature,
         )
         self.approve, self.review, self.strict = approve, review, strict
-        self.model: Model = ServedModel(self.settings)
+        self.model = (
+            ServedModel(self.settings) if model is None or isinstance(model, str) else model
+        )
         self.toolbox = Toolbox(self.settings, tools, approve or (lambda _: False))
         self.journal = Journal(save)
         self.context_used = 0.0  # the share of the model's window, as of the last question
-        self._ceilings: dict[str, int] = {}  # by model, from overflows that named no limit
         self._reported: set[str] = set()
         self._parts: list[Any] = [self.model, self.toolbox.plugins, self.journal.store]
         weakref.finalize(self, _close, self._parts)
@@ -111,19 +111,19 @@ class Agent:
         However it ends, even by an exception, the turn is then the last of `turns`.
         """
         started = time.perf_counter()
-        verdict = Verdict(self.strict, None if schema is None else AnswerSchema(schema))
+        check = AnswerCheck(self.strict, None if schema is None else AnswerSchema(schema))
         turn = self.journal.begin(Result(self._scrubbed(question), model=self.model.name))
         run, saved = None, 0
         try:
             yield from self.get_ready()
-            run = self.start_run(self.turns, turn.question, verdict)
+            run = self.start_run(self.turns, turn.question, check)
             with closing(run.loop()) as events:
                 for event in events:
                     if isinstance(event, StepDone):
                         self.journal.add_step(turn, event.step)
                         saved += 1
                     yield event
-            turn = verdict.conclude(turn, run)
+            turn = check.conclude(turn, run)
         except ReactError as error:
             error.args = (self.settings.env.scrub(str(error)),)
             turn = replace(turn, status="error", error=str(error))
@@ -146,16 +146,16 @@ class Agent:
         yield from self.model.connect()
 
     def start_run(
-        self, earlier: Sequence[Result], question: Question, verdict: Verdict, system: str = ""
+        self, earlier: Sequence[Result], question: Question, check: AnswerCheck, system: str = ""
     ) -> Run:
         """A run on `question`, for `stream` or a graph to drive. `system` adds to our own."""
         system = f"{self.settings.system}\n\n{system}".strip()
-        context = self._context(earlier, system, verdict.schema)
-        actor = Actor(self.toolbox, context.pages, self.approve, self.review)
+        context = self._context(earlier, system, check.schema)
+        executor = Executor(self.toolbox, context.clipped, self.approve, self.review)
         for message in (*(m for turn in earlier for m in turn.messages), question):
-            actor.observe(message)
-        context.add(verdict.begin(earlier, question, system))
-        return Run(self.model, context, actor, Limits(self.settings.max_steps), verdict.objection)
+            executor.observe(message)
+        context.add(check.begin(earlier, question, system))
+        return Run(self.model, context, executor, Limits(self.settings.max_steps), check.objection)
 
     def new_conversation(self) -> None:
         self.journal.conversation, self.context_used = Conversation(), 0.0
@@ -179,7 +179,7 @@ class Agent:
         drain(self.get_ready())
         context = self._context(self.turns, self.settings.system, None)
         context.add(Question(""))
-        context.summarise_turns(self.model, goal=0)
+        context.summarise_turns(goal=0)
         self.journal.summarise(context.summary, len(self.turns))
         self.context_used = context.share_used
         return context.summary
@@ -188,9 +188,8 @@ class Agent:
         self, earlier: Sequence[Result], system: str, schema: AnswerSchema | None
     ) -> Context:
         kept = self.journal.conversation if earlier is self.turns else Conversation()
-        window = min(self.model.window, self._ceilings.get(self.model.name, self.model.window))
         shape = schema.schema if schema else None
-        context = Context(system, self.toolbox.specs, window, kept.summary, shape)
+        context = Context(system, self.toolbox.specs, self.model, kept.summary, shape)
         for turn in earlier[kept.summarised :]:
             for message in turn.messages:
                 context.add(message)
@@ -210,7 +209,6 @@ class Agent:
                 self.journal.add_step(turn, step)
             turn = replace(turn, steps=tuple(run.steps), usage=Usage(tuple(run.spent), seconds))
             self.context_used = run.context.share_used
-            self._ceilings[self.model.name] = run.context.ceiling
             if run.context.turns_summarised:
                 so_far = self.journal.conversation.summarised + run.context.turns_summarised
                 self.journal.summarise(run.context.summary, so_far)

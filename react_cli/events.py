@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from react_cli.messages import Result, Spend, Step, ToolCall, ToolResult
+from react_cli.messages import RequestUsage, Result, Step, ToolCall, ToolResult
 
 
 class Thinking(NamedTuple):
@@ -35,7 +35,7 @@ class Thought(NamedTuple):
     text: str
     final: bool
     seconds: float
-    spent: tuple[Spend, ...]
+    spent: tuple[RequestUsage, ...]
 
 
 class Action(NamedTuple):

@@ -10,9 +10,9 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from react_cli.agent import Agent
+from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.loop import Run
-from react_cli.engine.model import drain
-from react_cli.engine.verdict import Verdict
+from react_cli.engine.seams import drain
 from react_cli.errors import ConfigError
 from react_cli.messages import Question, Reply, Result, Step, ToolCall, Usage
 
@@ -70,7 +70,11 @@ def _as_message(reply: Reply, run: Run) -> AIMessage:
             "total_tokens": usage.input_tokens + usage.output_tokens,
         },
         response_metadata={
-            _OURS: {"echo": reply.echo, "problem": reply.problem, "call_problems": problems}
+            _OURS: {
+                "echo": reply.provider_data,
+                "problem": reply.problem,
+                "call_problems": problems,
+            }
             | ({} if reply.answer is None else {"status": run.status})
         },
     )
@@ -85,7 +89,7 @@ def _as_reply(message: BaseMessage) -> Reply:
         for call in getattr(message, "tool_calls", ())
     )
     reply = Reply(
-        calls=calls, problem=ours.get("problem", ""), text=text, echo=ours.get("echo", {})
+        calls=calls, problem=ours.get("problem", ""), text=text, provider_data=ours.get("echo", {})
     )
     if calls:
         return replace(reply, thought=text)
@@ -101,7 +105,7 @@ def _restore(agent: Agent, messages: Sequence[BaseMessage]) -> Run:
         elif isinstance(message, AIMessage) and turns:
             reply, turn = _as_reply(message), turns[-1]
             if reply.answer is not None:
-                turns[-1] = replace(turn, answer=reply.answer, echo=reply.echo)
+                turns[-1] = replace(turn, answer=reply.answer, provider_data=reply.provider_data)
             else:
                 step = _step(reply, messages[index + 1 : index + 1 + len(reply.calls)])
                 turns[-1] = replace(turn, steps=(*turn.steps, step))
@@ -111,7 +115,7 @@ def _restore(agent: Agent, messages: Sequence[BaseMessage]) -> Run:
     if current.answer:  # another node has answered since the user last spoke
         earlier, current = turns, Result(Question("Go on from here."))
     system = "\n\n".join(str(m.text) for m in messages if isinstance(m, SystemMessage))
-    run = agent.start_run(earlier, current.question, Verdict(agent.strict, None), system)
+    run = agent.start_run(earlier, current.question, AnswerCheck(agent.strict, None), system)
     for step in current.steps:
         run.record(step)
     return run

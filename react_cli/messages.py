@@ -5,8 +5,6 @@ import os
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from react_cli.pricing import price
-
 Json = dict[str, Any]
 Status = Literal["answered", "max_steps", "stuck", "interrupted", "error"]
 
@@ -106,13 +104,13 @@ class Step:
     calls: tuple[ToolResult, ...] = ()
     note: str = ""
     rejected: str = ""
-    echo: Json = field(default_factory=dict)  # what the model that wrote this needs back
+    provider_data: Json = field(default_factory=dict)  # what the model that wrote this needs back
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
-    echo: Json = field(default_factory=dict)
+    provider_data: Json = field(default_factory=dict)
 
 
 Message = Question | Step | Answer
@@ -139,7 +137,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Spend:
+class RequestUsage:
     """The tokens of one request."""
 
     input_tokens: int
@@ -159,7 +157,7 @@ class Spend:
 
 @dataclass(frozen=True)
 class Usage:
-    requests: tuple[Spend, ...] = ()
+    requests: tuple[RequestUsage, ...] = ()
     seconds: float = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -189,12 +187,16 @@ class Reply:
     answer: str | None = None
     problem: str = ""
     text: str = ""  # as it was written
-    echo: Json = field(default_factory=dict)
-    spent: tuple[Spend, ...] = ()
+    provider_data: Json = field(default_factory=dict)
+    spent: tuple[RequestUsage, ...] = ()
 
     def as_step(self, results: tuple[ToolResult, ...]) -> Step:
         return Step(
-            self.thought, results, self.problem, self.text if self.problem else "", self.echo
+            self.thought,
+            results,
+            self.problem,
+            self.text if self.problem else "",
+            self.provider_data,
         )
 
 
@@ -222,7 +224,7 @@ class Result:
     entry: int | None = None  # its place in the store
     error: str | None = None
     value: Any = None  # the validated answer, when a schema was given
-    echo: Json = field(default_factory=dict)
+    provider_data: Json = field(default_factory=dict)
 
     @property
     def unsourced(self) -> list[str]:
@@ -236,4 +238,15 @@ class Result:
     def messages(self) -> list[Message]:
         # Providers want an assistant's turn between two questions, however the first one ended.
         closing = self.answer or "(This turn ended before an answer.)"
-        return [self.question, *self.steps, Answer(closing, self.echo)]
+        return [self.question, *self.steps, Answer(closing, self.provider_data)]
+
+
+def price(vendor: str, model: str, tokens_in: int, tokens_out: int, cached: int) -> float | None:
+    """US dollars, or None for a model that the table does not know."""
+    from genai_prices import Usage, calc_price  # slow to load, so only when a cost is shown
+
+    usage = Usage(input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=cached)
+    try:
+        return float(calc_price(usage, model, provider_id=vendor).total_price)
+    except (LookupError, ValueError):
+        return None

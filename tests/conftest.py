@@ -14,7 +14,7 @@ from hypothesis import settings
 from servers import ModelServer, Server
 
 from react_cli import Agent
-from react_cli.presets import MODEL_KEY_NAMES
+from react_cli.config.environment import MODEL_KEY_NAMES
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -8,7 +8,7 @@ import typer
 from conftest import ROOT
 from servers import call
 
-from react_cli.cli.app import build
+from react_cli.cli.main import app
 from react_cli.config.settings import Settings
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.commands import COMMANDS
@@ -59,7 +59,7 @@ def test_the_tour_quotes_the_real_loop():
     "line", re.findall(r"(?m)(?:^|[/ ])react ([a-z][^|>\n]*)", "".join(blocks("sh")))
 )
 def test_commands_parse(line):
-    command, words = typer.main.get_command(build("")), shlex.split(line, comments=True)
+    command, words = typer.main.get_command(app), shlex.split(line, comments=True)
     while hasattr(command, "commands"):
         command = command.commands[words.pop(0)]
     assert command.make_context("react", words).args == []

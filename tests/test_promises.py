@@ -36,7 +36,10 @@ def test_public_names():
     assert react_cli.__all__ == [
         "Agent",
         "Decision",
+        "Model",
+        "Prompt",
         "ReactError",
+        "Reply",
         "Result",
         "ToolCall",
         "ToolError",

@@ -1,7 +1,6 @@
 """Variables from the environment, ./.env and the user's config, each with its origin."""
 
 import io
-import json
 import os
 import re
 from dataclasses import dataclass
@@ -9,15 +8,34 @@ from functools import cached_property
 from pathlib import Path
 
 from react_cli.config import trust
-from react_cli.files import folder, make_private, read_bytes, well_formed
-from react_cli.presets import MODEL_KEY_NAMES, PRESETS
+from react_cli.files.storage import folder, make_private
+from react_cli.files.text import decode, read_bytes, well_formed
 
 PROJECT_FILE = "./.env"
+# The variables that hold each provider's key, and those that move its address.
+KEY_NAMES = {
+    "openai": ("OPENAI_API_KEY",),
+    "groq": ("GROQ_API_KEY",),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    "deepseek": ("DEEPSEEK_API_KEY",),
+    "mistral": ("MISTRAL_API_KEY",),
+    "openrouter": ("OPENROUTER_API_KEY",),
+    "ollama": ("OLLAMA_API_KEY",),
+    "llamacpp": ("LLAMA_API_KEY",),
+    "vllm": ("VLLM_API_KEY",),
+    "lmstudio": ("LM_API_TOKEN",),
+    "custom": ("REACT_API_KEY",),
+}
+URL_NAMES = {"openai": "OPENAI_BASE_URL", "groq": "GROQ_BASE_URL"}
+MODEL_KEY_NAMES = frozenset(
+    {name for names in KEY_NAMES.values() for name in names}
+    | {"OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "GROQ_CUSTOM_HEADERS", "HF_TOKEN"}
+)
 SEARCH_KEY_NAMES = frozenset({"TAVILY_API_KEY", "BRAVE_API_KEY"})
 _KEY_NAMES = MODEL_KEY_NAMES | SEARCH_KEY_NAMES
 # All that a stranger's .env may set: nothing here can run code or redirect a request.
 _HARMLESS = re.compile(r"\w+_(?:KEY|TOKEN)|REACT_(?:MODEL|PROTOCOL|MAX_STEPS|TEMPERATURE)")
-_URL_NAMES = {preset.url_name for preset in PRESETS.values()} | {"SEARXNG_URL"}
 _SHORTEST_KEY = 8  # below this it is a placeholder, such as "ollama", and a common word too
 
 
@@ -38,9 +56,7 @@ def _read(path: Path, expand: bool) -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
-    # Any form of Unicode will do here, and loading chardet would slow every start.
-    data = read_bytes(path, limit_mb=1)
-    text = data.decode(json.detect_encoding(data), errors="replace").replace("\0", "")
+    text = decode(read_bytes(path, limit_mb=1)).replace("\0", "")
     values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=expand)
     return {name: value for name, value in values.items() if value}
 
@@ -53,7 +69,7 @@ class Environment:
 
     @classmethod
     def load(cls) -> "Environment":
-        trusted = trust.verdict(Path.cwd())
+        trusted = trust.is_trusted(Path.cwd())
         # Expanding ${NAME} would let a stranger copy one service's key into another's.
         project = _read(Path(".env"), expand=bool(trusted))
         allowed = {n: v for n, v in project.items() if trusted or _HARMLESS.fullmatch(n)}
@@ -61,7 +77,7 @@ class Environment:
             name
             for name in project
             if name not in allowed
-            and (name.startswith("REACT_") or name in _URL_NAMES)
+            and (name.startswith("REACT_") or name in (*URL_NAMES.values(), "SEARXNG_URL"))
             and not name.startswith("REACT_APP_")  # the web framework's
         )
         layers = {

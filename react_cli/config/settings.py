@@ -9,7 +9,8 @@ from typing import Any
 
 from react_cli.config.environment import Environment
 from react_cli.errors import ConfigError
-from react_cli.presets import PROTOCOLS
+
+PROTOCOLS = ("auto", "native", "text")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from react_cli.files import fingerprint, folder, write_private
+from react_cli.files.storage import fingerprint, folder, write_private
 
 
 def _is_running_checkout(project: Path) -> bool:
@@ -21,7 +21,7 @@ def _record(project: Path) -> Path:
     return folder("config") / "trust" / f"{fingerprint(str(project))}.json"
 
 
-def verdict(project: Path) -> bool | None:
+def is_trusted(project: Path) -> bool | None:
     """Whether the user trusts a folder; None if they have not said."""
     project = project.resolve()
     if project == folder("config").resolve() or _is_running_checkout(project):

@@ -7,8 +7,7 @@ only grows at its end and the provider's cache keeps hitting.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from react_cli.engine.model import Model, Stream, estimate_tokens
-from react_cli.engine.pages import READ_MORE, Pages
+from react_cli.engine.seams import Model, Stream, estimate_tokens
 from react_cli.engine.summary import digest, summarise
 from react_cli.errors import ProviderError
 from react_cli.events import Notice
@@ -18,8 +17,10 @@ from react_cli.messages import (
     Message,
     Prompt,
     Question,
-    Spend,
+    RequestUsage,
     Step,
+    ToolCall,
+    ToolResult,
     ToolSpec,
     to_json,
 )
@@ -29,6 +30,22 @@ _AFTER_SHRINKING = 0.6  # of the room
 _PAGE_CHARS = 8000
 _OLD_OBSERVATION_CHARS = 100
 _IMAGE_TOKENS = 800
+READ_MORE = ToolSpec(
+    "read_more",
+    "Read on in a clipped text, from a position or from where a phrase next appears.",
+    {
+        "type": "object",
+        "properties": {
+            "id": {"type": "integer"},
+            "start": {"type": "integer", "default": 0},
+            "find": {"type": "string", "default": ""},
+        },
+        "required": ["id"],
+    },
+    returns="str",
+)
+_FOOTER_CHARS = 120
+_LEAD_CHARS = 100
 
 
 class Context:
@@ -36,14 +53,14 @@ class Context:
         self,
         system: str,
         tools: tuple[ToolSpec, ...],
-        window: int,
+        model: Model,
         summary: str = "",
         answer_schema: Json | None = None,
     ) -> None:
         self._system, self._tools, self._answer_schema = system, tools, answer_schema
         self._fixed = 150 + estimate_tokens(system + to_json([spec.definition for spec in tools]))
-        self._window = self.ceiling = window  # the ceiling comes down with each overflow
-        self.pages = Pages()
+        self._model = model
+        self.clipped = ClippedTexts()
         self.summary = summary  # of the turns that are no longer here
         self.turns_summarised = 0
         self._whole: list[Message] = []
@@ -54,11 +71,13 @@ class Context:
 
     @property
     def _room(self) -> int:
-        return int(self._window * _FULL) - self._fixed - estimate_tokens(self.summary)
+        return int(self._model.window * _FULL) - self._fixed - estimate_tokens(self.summary)
 
     @property
     def share_used(self) -> float:
-        return min(1.0, (self._size + self._fixed + estimate_tokens(self.summary)) / self._window)
+        return min(
+            1.0, (self._size + self._fixed + estimate_tokens(self.summary)) / self._model.window
+        )
 
     def add(self, message: Message) -> None:
         if isinstance(message, Question):
@@ -70,17 +89,12 @@ class Context:
     def prompt(self, last_turn: bool) -> Prompt:
         summary = f"\n\nEarlier in this conversation: {self.summary}" if self.summary else ""
         has_pager = any(spec.name == READ_MORE.name for spec in self._tools)
-        tools = (*self._tools, READ_MORE) if self.pages and not has_pager else self._tools
+        tools = (*self._tools, READ_MORE) if self.clipped and not has_pager else self._tools
         return Prompt(self._system + summary, self._shown, tools, last_turn, self._answer_schema)
 
-    def overflowed(self, window: int) -> None:
-        """The server refused what we took to fit, so aim well under it."""
-        self.ceiling = min(window, int((self._size + self._fixed) * 0.9))
-
-    def fit(self, model: Model) -> Stream[list[Spend]]:
+    def fit(self) -> Stream[list[RequestUsage]]:
         """Shrink, the least valuable first, until the prompt fits."""
-        self._window = min(model.window, self.ceiling)
-        spent: list[Spend] = []
+        spent: list[RequestUsage] = []
         if self._size <= self._room:
             return spent
         goal = int(self._room * _AFTER_SHRINKING)
@@ -88,18 +102,18 @@ class Context:
         self._reshow({self._question_at, len(self._shown) - 1}, old=False)
         if self._size > goal and self._question_at:
             yield Notice("Summarising earlier turns to make room.")
-            spent = self.summarise_turns(model, goal)
+            spent = self.summarise_turns(goal)
         if self._size > goal:
             self._drop_steps(goal)
-        if self._size > self._room + self._window * (1 - _FULL) / 2:
+        if self._size > self._room + self._model.window * (1 - _FULL) / 2:
             raise ProviderError(
                 f"The question and the tools need about {self._size + self._fixed:,} tokens, which "
-                f"is too many for {model.name}. Shorten the question, pipe long text in beside a "
+                f"is too many for {self._model.name}. Shorten the question, pipe long text in beside a "
                 "short one, or offer fewer tools with --tools."
             )
         return spent
 
-    def summarise_turns(self, model: Model, goal: int) -> list[Spend]:
+    def summarise_turns(self, goal: int) -> list[RequestUsage]:
         """Replace the oldest whole turns with a summary, until `goal` tokens remain."""
         cut, size = 0, self._size
         while cut < self._question_at and (
@@ -108,7 +122,7 @@ class Context:
             size -= _size(self._shown[cut])
             cut += 1
         old = self._whole[:cut]
-        self.summary, spent = summarise(model, self.summary, old, self._window)
+        self.summary, spent = summarise(self._model, self.summary, old)
         self.turns_summarised += sum(isinstance(message, Question) for message in old)
         del self._whole[:cut], self._shown[:cut]
         self._question_at -= cut
@@ -142,7 +156,7 @@ class Context:
             return message
         share = min(_PAGE_CHARS // 4, room // 3 // max(1, len(message.calls)))
         if room:
-            self.pages.size = max(_OLD_OBSERVATION_CHARS, min(_PAGE_CHARS, room // 3 * 4))
+            self.clipped.size = max(_OLD_OBSERVATION_CHARS, min(_PAGE_CHARS, room // 3 * 4))
         calls = tuple(
             replace(call, observation=self._clip(call.observation, share)) for call in message.calls
         )
@@ -155,7 +169,7 @@ class Context:
     def _clip(self, text: str, tokens: int) -> str:
         sample = text[: tokens * 4]
         chars_a_token = 4 if sample.isascii() else len(sample) / estimate_tokens(sample)
-        return self.pages.clip(text, max(_OLD_OBSERVATION_CHARS, int(tokens * chars_a_token)))
+        return self.clipped.clip(text, max(_OLD_OBSERVATION_CHARS, int(tokens * chars_a_token)))
 
 
 def _short(args: Json) -> Json:
@@ -169,3 +183,41 @@ def _size(message: Message) -> int:
         return 8 + estimate_tokens(message.text)
     calls = sum(40 + estimate_tokens(to_json(c.args) + c.observation) for c in message.calls)
     return 8 + calls + estimate_tokens(message.thought + message.note + message.rejected)
+
+
+class ClippedTexts:
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self.size = 8000  # characters a page
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
+
+    def clip(self, text: str, size: int) -> str:
+        if len(text) <= size + _FOOTER_CHARS:
+            return text
+        if text not in self._numbers:
+            self._texts.append(text)
+            self._numbers[text] = len(self._texts)
+        return self._page(self._numbers[text], 0, size)
+
+    def read(self, call: ToolCall) -> ToolResult:
+        number, start = call.args["id"], max(0, call.args.get("start", 0))
+        if not 1 <= number <= len(self._texts):
+            return call.result(f"Error: no text has id {number}.", ok=False)
+        if phrase := call.args.get("find"):
+            found = self._texts[number - 1].lower().find(phrase.lower(), start)
+            if found < 0:
+                return call.result("That phrase is not there.", ok=True)
+            start = max(0, found - _LEAD_CHARS)
+        page = self._page(number, start, self.size) or "That is past the end."
+        return call.result(page, ok=True)
+
+    def _page(self, number: int, start: int, size: int) -> str:
+        text, end = self._texts[number - 1], start + size
+        if end >= len(text):
+            return text[start:]
+        left = len(text) - end
+        more = f"{READ_MORE.name}(id={number}, start={end})"
+        return f"{text[start:end]}\n[clipped: {left} more characters; use {more}]"

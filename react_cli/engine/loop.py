@@ -1,31 +1,61 @@
-"""Think, act, observe, until there is an answer."""
+"""Think, act, observe, until there is an answer or a limit is reached."""
 
+import json
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from react_cli.engine.actions import Actor
 from react_cli.engine.context import Context
-from react_cli.engine.limits import Limits, best_answer
-from react_cli.engine.model import Model, Stream
+from react_cli.engine.execute import Executor
+from react_cli.engine.seams import Model, Stream
 from react_cli.errors import ContextOverflow
 from react_cli.events import StepDone, Thinking, Thought
-from react_cli.messages import Reply, Spend, Status, Step
+from react_cli.messages import Reply, RequestUsage, Status, Step
 
 Check = Callable[["Run", str], str]  # what is wrong with an answer, or ""
 _OVERFLOW_TRIES = 8
+_NUDGE = (
+    "You have made this call before, with the same result. "
+    "Do something different, or answer from what you have."
+)
+_STRIKES = 3
+
+
+class Limits:
+    def __init__(self, max_steps: int) -> None:
+        self._steps_left = max_steps
+        self._rejected_in_a_row = 0
+        self._outcomes: Counter[tuple[str, str, int]] = Counter()
+        self.reached: Status | None = None
+
+    def observe(self, step: Step) -> Step:
+        """Count a step, and return it with a nudge if it went round in a circle."""
+        outcomes = {
+            (call.tool, json.dumps(call.args, sort_keys=True), hash(call.observation))
+            for call in step.calls
+        }
+        self._outcomes.update(outcomes)
+        repeats = max((self._outcomes[outcome] for outcome in outcomes), default=0)
+        self._rejected_in_a_row = 0 if step.calls else self._rejected_in_a_row + 1
+        self._steps_left -= 1
+        if max(repeats, self._rejected_in_a_row) >= _STRIKES:
+            self.reached = "stuck"
+        elif self._steps_left <= 0:
+            self.reached = "max_steps"
+        return replace(step, note=_NUDGE) if repeats > 1 else step
 
 
 class Run:
     """The work on one question."""
 
     def __init__(
-        self, model: Model, context: Context, actor: Actor, limits: Limits, check: Check
+        self, model: Model, context: Context, executor: Executor, limits: Limits, check: Check
     ) -> None:
-        self.model, self.context, self.actor = model, context, actor
+        self.model, self.context, self.executor = model, context, executor
         self.limits, self.check = limits, check
         self.steps: list[Step] = []
-        self.spent: list[Spend] = []
+        self.spent: list[RequestUsage] = []
         self.last = Reply()
         self.status: Status = "interrupted"  # until it ends some other way
 
@@ -54,7 +84,7 @@ class Run:
 
     def act(self, reply: Reply) -> Stream[None]:
         """Run the reply's calls. Every call gets a result, even after Ctrl-C."""
-        batch = self.actor.begin(reply.calls)
+        batch = self.executor.begin(reply.calls)
         try:
             yield from batch.run()
         finally:
@@ -65,18 +95,26 @@ class Run:
         step = self.limits.observe(step)
         self.steps.append(step)
         self.context.add(step)
-        self.actor.observe(step)
+        self.executor.observe(step)
         return step
 
     def _ask(self, last_turn: bool) -> Stream[Reply]:
         for _ in range(_OVERFLOW_TRIES):
-            self.spent += yield from self.context.fit(self.model)
+            self.spent += yield from self.context.fit()
             try:
                 reply = yield from self.model.reply(self.context.prompt(last_turn))
             except ContextOverflow as error:
                 overflow = error
-                self.context.overflowed(self.model.window)
             else:
                 self.spent += reply.spent
                 return reply
         raise overflow
+
+
+def best_answer(steps: list[Step]) -> str:
+    """For when the model will not answer even on its last turn."""
+    for step in reversed(steps):
+        for call in reversed(step.calls):
+            if call.ok:
+                return f"I could not finish. {call.tool} last gave: {call.observation[:1000]}"
+    return "I could not find an answer."

@@ -4,7 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from react_cli.figures import Figure, comparable_url, figures, spelled_figures, urls, without_urls
+from react_cli.files.numbers import (
+    Number,
+    comparable_url,
+    find_numbers,
+    find_spelled_numbers,
+    urls,
+    without_urls,
+)
 from react_cli.messages import Receipt, Result
 
 _NOT_CLAIMS = re.compile(
@@ -36,7 +43,7 @@ def sources_of(turns: Sequence[Result], system: str = "") -> Iterator[Source]:
 
 def find_receipts(answer: str, sources: Iterator[Source]) -> tuple[Receipt, ...]:
     addresses = dict.fromkeys(urls(re.sub(r"(?s)```.*?```", " ", answer)))
-    claims = {f.text: f for f in figures(_NOT_CLAIMS.sub(" ", without_urls(answer)))}
+    claims = {f.text: f for f in find_numbers(_NOT_CLAIMS.sub(" ", without_urls(answer)))}
     found: dict[str, Receipt] = {}
     inexact: dict[str, Receipt] = {}  # kept only if no source has the very figure
     for label, text in sources:
@@ -58,16 +65,16 @@ class _Numbers:
     """A text's numbers, sorted, under every value that each may stand for."""
 
     def __init__(self, text: str) -> None:
-        self._by_value: dict[float, Figure] = {}
+        self._by_value: dict[float, Number] = {}
         seen = set()
-        for figure in (*figures(text), *spelled_figures(text)):
+        for figure in (*find_numbers(text), *find_spelled_numbers(text)):
             if figure.text not in seen:
                 seen.add(figure.text)
                 for value in (figure.value, figure.value * figure.scale, *_other_readings(figure)):
                     self._by_value.setdefault(value, figure)
         self._sorted = sorted(self._by_value)
 
-    def find(self, claim: Figure) -> Figure | None:
+    def find(self, claim: Number) -> Number | None:
         if exact := self._by_value.get(claim.value):
             return exact
         below = above = claim.step / 2
@@ -85,7 +92,7 @@ class _Numbers:
         return readings[0] if readings and all(readings) and "," not in claim.text else None
 
 
-def _other_readings(figure: Figure) -> list[float]:
+def _other_readings(figure: Number) -> list[float]:
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", figure.text):  # 1.326 is 1326 in much of the world
         return [float(figure.text.replace(".", ""))]
     return figure.parts()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from react_cli.engine.model import Model, drain
+from react_cli.engine.seams import Model, drain
 from react_cli.errors import ProviderError
-from react_cli.messages import Answer, Message, Prompt, Question, Spend
+from react_cli.messages import Answer, Message, Prompt, Question, RequestUsage
 
 _INSTRUCTION = (
     "Summarise the conversation above in under {words} words. Keep names, figures, decisions "
@@ -28,11 +28,11 @@ def digest(messages: Sequence[Message], chars: int) -> str:
 
 
 def summarise(
-    model: Model, earlier: str, messages: Sequence[Message], window: int
-) -> tuple[str, list[Spend]]:
+    model: Model, earlier: str, messages: Sequence[Message]
+) -> tuple[str, list[RequestUsage]]:
     """A summary of `earlier` and `messages`: the model's, or a plain digest if it gives none."""
-    most_chars = min(4000, window // 3)
-    transcript = f"{earlier}\n{digest(messages, min(window * 2, 200_000))}".strip()
+    most_chars = min(4000, model.window // 3)
+    transcript = f"{earlier}\n{digest(messages, min(model.window * 2, 200_000))}".strip()
     request = Question(_INSTRUCTION.format(words=most_chars // 8), attached=transcript)
     try:
         reply = drain(model.reply(Prompt("", [request], tools=())))

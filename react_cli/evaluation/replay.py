@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from react_cli.engine.actions import Actor
+from react_cli.engine.execute import Executor
 from react_cli.errors import ReactError
 from react_cli.messages import Result, Step, ToolResult
-from react_cli.replies.calls import Catalogue
+from react_cli.models.protocols.parsing.calls import ToolIndex
 
 
 class Differs(ReactError):
     """A tool no longer gives what it gave."""
 
 
-def rerun(turn: Result, actor: Actor) -> Iterator[Step]:
+def rerun(turn: Result, executor: Executor) -> Iterator[Step]:
     """Each step as it goes today. Raises after the first whose observations differ."""
-    tools = Catalogue(actor.toolbox.specs)
+    tools = ToolIndex(executor.toolbox.specs)
     for number, step in enumerate(turn.steps, 1):
         # A call that was refused, mistaken or answered by the user said nothing about its tool.
         ran = [call for call in step.calls if call.seconds is not None]
-        today = actor.carry_out(tuple(tools.call(call.tool, call.args) for call in ran))
-        actor.observe(step := replace(step, calls=today))
+        today = executor.carry_out(tuple(tools.call(call.tool, call.args) for call in ran))
+        executor.observe(step := replace(step, calls=today))
         yield step
         for then, now in zip(ran, today, strict=True):
             if (then.observation, then.ok) != (now.observation, now.ok):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from react_cli.agent import Agent
-from react_cli.engine.model import drain
+from react_cli.engine.seams import drain
 from react_cli.errors import ReactError
-from react_cli.evaluation.cases import Case
-from react_cli.files import fingerprint, folder, make_private
+from react_cli.evaluation.scoring import Case
+from react_cli.files.storage import fingerprint, folder, make_private
 from react_cli.messages import Json
-from react_cli.threads import in_background
+from react_cli.tools.threads import in_background
 
 
 @dataclass(frozen=True)

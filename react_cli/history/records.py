@@ -1,12 +1,21 @@
 """Results as JSON: the short form that `--json` prints, and the whole form that is saved."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from react_cli.messages import Json, Question, Receipt, Result, Spend, Step, ToolResult, Usage
+from react_cli.messages import (
+    Json,
+    Question,
+    Receipt,
+    RequestUsage,
+    Result,
+    Step,
+    ToolResult,
+    Usage,
+)
 
 EXPORT_FORMAT = 1
-_PLAIN_FIELDS = ("answer", "status", "error", "echo", "model", "entry")
+_PLAIN_FIELDS = ("answer", "status", "error", "model", "entry")
 
 
 @dataclass
@@ -45,11 +54,13 @@ def result_json(result: Result) -> Json:
 
 
 def step_record(step: Step) -> Json:
-    return vars(step) | {"calls": [vars(call) for call in step.calls]}
+    record = vars(step) | {"calls": [vars(call) for call in step.calls]}
+    return {"echo": record.pop("provider_data")} | record
 
 
 def read_step(record: Json) -> Step:
-    return replace(Step(**record), calls=tuple(ToolResult(**call) for call in record["calls"]))
+    calls = tuple(ToolResult(**call) for call in record["calls"])
+    return Step(record["thought"], calls, record["note"], record["rejected"], record["echo"])
 
 
 def question_record(result: Result) -> Json:
@@ -61,7 +72,7 @@ def outcome_record(result: Result) -> Json:
         "answer": result.answer,
         "status": result.status,
         "error": result.error,
-        "echo": result.echo,
+        "echo": result.provider_data,
         "receipts": [vars(receipt) for receipt in result.receipts],
         "requests": [vars(request) for request in result.usage.requests],
         "seconds": result.usage.seconds,
@@ -75,10 +86,11 @@ def read_turn(record: Json, conversation: str | None) -> Result:
         Question(asked["text"], asked["attached"], tuple(asked["images"])),
         steps=tuple(map(read_step, record["steps"])),
         usage=Usage(
-            tuple(Spend(**r) for r in record.get("requests", ())), record.get("seconds", 0)
+            tuple(RequestUsage(**r) for r in record.get("requests", ())), record.get("seconds", 0)
         ),
         receipts=tuple(Receipt(**receipt) for receipt in record.get("receipts", ())),
         conversation=conversation,
+        provider_data=record.get("echo", {}),
         **{key: record[key] for key in _PLAIN_FIELDS if key in record},
     )
 

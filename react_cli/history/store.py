@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from react_cli.errors import ConfigError, StoreError
-from react_cli.files import folder, make_private
+from react_cli.files.storage import folder, make_private
 from react_cli.history import records
 from react_cli.history.migrations import MIGRATIONS
 from react_cli.history.records import Conversation

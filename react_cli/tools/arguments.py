@@ -4,6 +4,7 @@ This settles names and plain types, so that a call can be shown for approval as 
 Richer types are left to the tool's own side.
 """
 
+import ast
 import json
 import math
 import re
@@ -126,8 +127,6 @@ def _name(spec: ToolSpec, given: Any) -> Json:
 
 def _from_json_text(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        import ast
-
         for read in (json.loads, ast.literal_eval):
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 return json.loads(json.dumps(read(value.strip()), allow_nan=False))

@@ -10,10 +10,10 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.tools.options import ATTRIBUTE
+from react_cli.tools.tool import ATTRIBUTE
 
 MAX_RESULT_CHARS = 20_000_000
-TYPED_URLS = "_typed_urls"  # a parameter that we fill, and the model cannot
+TYPED = "_typed"  # a parameter that we fill, and the model cannot
 _PLAIN_TYPES = (str, int, float, bool, Any)
 
 
@@ -49,10 +49,10 @@ class Function:
             if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
         }
 
-    def __call__(self, args: dict[str, Any], typed_urls: list[str]) -> str:
+    def __call__(self, args: dict[str, Any], typed: list[str]) -> str:
         """The result as text. Whatever goes wrong is raised as a ToolError."""
         try:
-            run = self._prepare(args, typed_urls)
+            run = self._prepare(args, typed)
             for attempt in range(self.options.get("retries", 0)):
                 try:
                     return _as_text(_finish(run()))
@@ -64,7 +64,7 @@ class Function:
         except BaseException as error:  # a tool's sys.exit() must not end the agent
             raise ToolError(describe_error(error)) from error
 
-    def _prepare(self, args: dict[str, Any], typed_urls: list[str]) -> Callable[[], Any]:
+    def _prepare(self, args: dict[str, Any], typed: list[str]) -> Callable[[], Any]:
         if self.foreign:
             if not hasattr(self.target, "invoke"):
                 return lambda: self.target.call(**args).content
@@ -72,8 +72,8 @@ class Function:
             return partial(self.target.ainvoke if only_async else self.target.invoke, args)
         by_place, by_name = [], {}
         for name, parameter in self.parameters.items():
-            if name == TYPED_URLS:
-                by_name[name] = typed_urls
+            if name == TYPED:
+                by_name[name] = typed
             elif parameter.kind is parameter.POSITIONAL_ONLY:
                 by_place.append(_value(parameter, args))
             elif name in args or is_pydantic_field(parameter.default):

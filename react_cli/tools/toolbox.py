@@ -10,18 +10,19 @@ from typing import Any
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ToolError
 from react_cli.messages import Json, ToolCall, ToolResult, ToolSpec
-from react_cli.threads import in_background
-from react_cli.tools import sources
 from react_cli.tools.arguments import unknown_tool
-from react_cli.tools.plugins import IMPORT_SECONDS, Consent, Plugins, Tool
+from react_cli.tools.functions import Function
+from react_cli.tools.plugins import discovery
+from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins, Tool
+from react_cli.tools.plugins.workers import Source
+from react_cli.tools.schema import describe, legal_name
+from react_cli.tools.threads import in_background
 
 _AT_ONCE = 32
 
 
 def function_tool(target: Any) -> Tool:
     """A tool that runs in our own process, as the library's functions do."""
-    from react_cli.tools.functions import Function
-    from react_cli.tools.schema import describe
 
     function = Function(target)
     try:
@@ -29,8 +30,8 @@ def function_tool(target: Any) -> Tool:
     except (ToolError, TypeError, ValueError, NameError) as error:
         raise ConfigError(f"{function.name} cannot be a tool: {error}.") from error
 
-    def run(args: Json, typed_urls: list[str], timeout: float) -> str:
-        return in_background(lambda: function(args, typed_urls)).result(timeout)
+    def run(args: Json, typed: list[str], timeout: float) -> str:
+        return in_background(lambda: function(args, typed)).result(timeout)
 
     return Tool(spec, run)
 
@@ -53,6 +54,9 @@ class Toolbox:
         self._slots = threading.Semaphore(_AT_ONCE)
         self._refreshing = threading.Lock()
 
+    def spec(self, name: str) -> ToolSpec | None:
+        return self.tools[name].spec if name in self.tools else None
+
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
         return tuple(tool.spec for tool in self.tools.values())
@@ -60,7 +64,7 @@ class Toolbox:
     @property
     def folders(self) -> list[Path]:
         searching = self._everything or self._names
-        standing = sources.standing_folders(self._settings.env) if searching else []
+        standing = discovery.standing_folders(self._settings.env) if searching else []
         return list(dict.fromkeys(p.resolve() for p in (*standing, *self._settings.tools_dir)))
 
     def refresh(self, may_ask: bool = True) -> list[str]:
@@ -88,23 +92,23 @@ class Toolbox:
             self.tools = {tool.spec.name: tool for tool in (*picked, *self._given)}
         return [self._settings.env.scrub(problem) for problem in problems]
 
-    def _find_sources(self) -> tuple[list[sources.Source], list[str]]:
+    def _find_sources(self) -> tuple[list[Source], list[str]]:
         env, problems = self._settings.env, []
-        found = [source for folder in self.folders for source in sources.plugin_files(folder)]
-        for path in sources.mcp_files(env) if self._everything or self._names else []:
+        found = [source for folder in self.folders for source in discovery.plugin_files(folder)]
+        for path in discovery.mcp_files(env) if self._everything or self._names else []:
             try:
-                found += sources.mcp_servers(path, env)
+                found += discovery.mcp_servers(path, env)
             except ConfigError as error:
                 problems.append(str(error))
         return list({source.name: source for source in found}.values()), problems
 
-    def run(self, call: ToolCall, typed_urls: list[str]) -> ToolResult:
+    def run(self, call: ToolCall, typed: list[str]) -> ToolResult:
         tool = self.tools[call.tool]
         timeout = tool.spec.timeout or self._settings.tool_timeout
         with self._slots:
             started = time.perf_counter()
             try:
-                text, ok = tool.run(call.args, typed_urls, timeout), True
+                text, ok = tool.run(call.args, typed, timeout), True
             except ToolError as error:
                 text, ok = f"Error: {error}", False
             except TimeoutError:
@@ -118,7 +122,5 @@ class Toolbox:
 
 
 def _prefixed(tool: Tool, server: str) -> Tool:
-    from react_cli.tools.schema import legal_name
-
     name = legal_name(f"{server.removeprefix('mcp:')}_{tool.spec.name}")
     return replace(tool, spec=replace(tool.spec, name=name))

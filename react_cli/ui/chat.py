@@ -8,15 +8,15 @@ from functools import cache
 
 from react_cli import __version__
 from react_cli.errors import ReactError
-from react_cli.files import decode
-from react_cli.threads import in_background
-from react_cli.ui.attachments import with_attachments
+from react_cli.files.attachments import with_attachments
+from react_cli.files.text import decode
+from react_cli.tools.threads import in_background
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
-from react_cli.ui.plain import note
 from react_cli.ui.session import Session, start_collecting
+from react_cli.ui.terminal import note
 
 
-def chat(session: Session, keeps_history: bool) -> None:
+def converse(session: Session, keeps_history: bool) -> None:
     interactive = sys.stdin.isatty()
     if interactive and session.verbosity != "quiet":
         note(f"react {__version__}. Try /help; Ctrl-D leaves.")
@@ -26,7 +26,10 @@ def chat(session: Session, keeps_history: bool) -> None:
         try:
             if _is_command(line):
                 run_command(session, line)
-            elif session.answer(with_attachments(line)).status == "interrupted" and not interactive:
+            elif (
+                session.answer(with_attachments(line, note)).status == "interrupted"
+                and not interactive
+            ):
                 raise KeyboardInterrupt
         except EOFError:
             return

@@ -1,6 +1,8 @@
 """The chat's slash commands. One table drives them, their help and their completion."""
 
+import base64
 import difflib
+import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -10,11 +12,13 @@ from typing import NamedTuple
 from react_cli.errors import ConfigError
 from react_cli.history import export
 from react_cli.messages import Result, Usage
-from react_cli.presets import PRESETS
+from react_cli.models.presets import PRESETS
+from react_cli.tools.arguments import signature
+from react_cli.tools.plugins.discovery import Tool
 from react_cli.ui import terminal
-from react_cli.ui.listings import print_conversations, print_tools
-from react_cli.ui.plain import Verbosity, note, out, usage_line
+from react_cli.ui.display import print_conversations, show_turn
 from react_cli.ui.session import Session
+from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
 
 _KEYS = (
     "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
@@ -47,6 +51,23 @@ def _help(session: Session, _: str) -> None:
     for name, command in COMMANDS.items():
         out(f"{f'{name} {command.argument}':<16}{command.help}")
     out(f"\n{_KEYS}")
+
+
+def print_tools(tools: "Iterable[Tool]") -> None:
+    bold, plain = ("\x1b[1m", "\x1b[0m") if _has_colour() else ("", "")
+    for tool in tools:
+        source = tool.source
+        origin = "built in" if source and source.is_builtin else source.name if source else "code"
+        asks = ", asks first" if tool.spec.confirm else ""
+        summary = tool.spec.description.strip().partition("\n")[0]
+        print(
+            f"{bold}{safe(signature(tool.spec))}{plain}\n    " + safe(f"{summary} ({origin}{asks})")
+        )
+
+
+def _has_colour() -> bool:
+    is_declined = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return sys.stdout.isatty() and not is_declined
 
 
 def _tools(session: Session, _: str) -> None:
@@ -95,8 +116,6 @@ def _resume(session: Session, conversation: str) -> None:
 
 
 def show_resumed(session: Session) -> None:
-    from react_cli.ui.recording import show_turn
-
     conversation = session.agent.journal.conversation
     note(f"Resumed {conversation.id}, after {len(conversation.turns)} turn(s).")
     for turn in conversation.turns[-1:] if sys.stdout.isatty() else ():
@@ -153,10 +172,24 @@ def _step(session: Session, _: str) -> None:
     note(f"Stepping is {'on' if agent.review else 'off'}.")
 
 
-def _copy(session: Session, _: str) -> None:
-    from react_cli.ui.clipboard import copy
+def _to_clipboard(text: str) -> str:
+    """Returns which clipboard took it."""
+    import pyperclip
 
-    note(f"Copied the answer to {copy(_last_turn(session).answer)}.")
+    try:
+        pyperclip.copy(text)
+    except pyperclip.PyperclipException:
+        if not terminal.controlling():
+            raise ConfigError("There is no clipboard here. Use /export.") from None
+        # Over SSH the clipboard is on the terminal's side, and OSC 52 reaches it.
+        encoded = base64.b64encode(text.encode()).decode()
+        print(f"\x1b]52;c;{encoded}\a", end="", file=terminal.output(), flush=True)
+        return "the terminal's clipboard"
+    return "the clipboard"
+
+
+def _copy(session: Session, _: str) -> None:
+    note(f"Copied the answer to {_to_clipboard(_last_turn(session).answer)}.")
 
 
 def _export(session: Session, name: str) -> None:

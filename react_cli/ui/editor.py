@@ -13,10 +13,10 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 
 from react_cli.errors import ReactError
-from react_cli.files import folder, make_private
+from react_cli.files.storage import folder, make_private
 from react_cli.ui.commands import COMMANDS, total_usage
-from react_cli.ui.plain import cost, icon, safe
 from react_cli.ui.session import Session
+from react_cli.ui.terminal import cost, icon, safe
 
 
 class Editor:

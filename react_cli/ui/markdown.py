@@ -16,8 +16,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from react_cli.ui.inline import inline, is_balanced
-from react_cli.ui.plain import safe
+from react_cli.ui.terminal import safe
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})\s*([\w+#.-]*)[^`]*")
 _HEADING = re.compile(r"#{1,6} +(.+)")
@@ -27,6 +26,13 @@ _CELL_BORDER = re.compile(r"`[^`]*`|\\\||(\|)")
 _TABLE_ROWS = 40  # held back at most, to line their columns up
 _TAIL_ROWS = 3
 _CODE_COLOURS = Syntax.get_theme("ansi_light")  # the terminal's own palette, so it suits any theme
+_SPAN = re.compile(
+    r"(?<!`)(?P<ticks>`{1,3})(?P<code>[^`].{0,500}?)(?<!`)(?P=ticks)(?!`)"
+    r"|(?<![\w\]])\[(?P<label>[^\[\]]{1,200})\]\((?P<url>https?://[^\s()]*+(?:\([^\s()]*+\))?[^\s()]*+)\)"
+    # Stars count only around words: 2*3*4, *.py, **kwargs and __init__ all keep theirs.
+    r"|(?<![^\s(\[\"“—])(?P<stars>\*{1,3})(?P<stressed>[^\s*.,/)](?:[^*]|\s\*\s){0,500}?)(?<![\s/(.]\s)(?<![\s/(])(?P=stars)(?![\w*/(]|\.\w)"
+)
+_STRESS = {1: "italic", 2: "bold", 3: "bold italic"}
 
 
 class MarkdownStream:
@@ -161,3 +167,28 @@ class MarkdownStream:
 def _cells(line: str) -> list[str]:
     parted = _CELL_BORDER.sub(lambda m: "\0" if m[1] else m[0].replace("\\|", "|"), line[1:-1])
     return [cell.strip() for cell in parted.split("\0")]
+
+
+def inline(line: str, style: str = "") -> Text:
+    text, at = Text(style=style), 0
+    for span in _SPAN.finditer(line):
+        text.append(line[at : span.start()])
+        if span["code"]:
+            text.append(span["code"], "cyan")
+        elif span["url"]:
+            text.append(span["label"], "underline")
+            text.append(f" ({span['url']})" * (span["label"] != span["url"]), "dim")
+        else:
+            text.append(inline(span["stressed"], _STRESS[len(span["stars"])]))
+        at = span.end()
+    text.append(line[at:])
+    return text
+
+
+def is_balanced(line: str) -> bool:
+    """Whether a line could be cut here without breaking a span."""
+    return (
+        line.count("`") % 2 == 0
+        and line.count("**") % 2 == 0
+        and line.count("[") <= line.count("]")
+    )

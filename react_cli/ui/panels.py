@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from react_cli.messages import Receipt, Step, ToolCall, to_json
-from react_cli.ui.plain import icon, revealed, safe
+from react_cli.ui.terminal import icon, revealed, safe
 
 _NARROW = 60
 _SHORT_CHARS, _SHORT_LINES = 400, 6

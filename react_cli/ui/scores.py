@@ -8,8 +8,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
 from react_cli.messages import Json
-from react_cli.ui.plain import Verbosity, cost, out, safe
 from react_cli.ui.screen import make_console
+from react_cli.ui.terminal import Verbosity, cost, out, safe
 
 
 @contextmanager

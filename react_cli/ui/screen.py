@@ -15,7 +15,7 @@ from react_cli import events
 from react_cli.messages import Result, Step, Usage
 from react_cli.ui.markdown import MarkdownStream
 from react_cli.ui.panels import receipts_line, step_panel
-from react_cli.ui.plain import QuietScreen, Verbosity, icon, safe, usage_line
+from react_cli.ui.terminal import QuietScreen, Verbosity, icon, safe, usage_line
 
 _HELD_CHARS = 300  # text this short may yet turn out to be a thought before a call
 _LIVE_ROWS = 4

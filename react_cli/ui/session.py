@@ -8,8 +8,9 @@ from react_cli.agent import Agent
 from react_cli.errors import ReactError
 from react_cli.events import Thinking
 from react_cli.messages import Question, Result
-from react_cli.ui.approval import Asker
-from react_cli.ui.plain import QuietScreen, Verbosity, make_screen, note
+from react_cli.ui.display import make_screen
+from react_cli.ui.prompts import Asker
+from react_cli.ui.terminal import QuietScreen, Verbosity, note
 
 _ENDINGS = {
     "max_steps": "Stopped at the step limit, so this is the best answer so far. See --max-steps.",

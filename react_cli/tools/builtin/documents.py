@@ -1,6 +1,7 @@
 """Reading and searching the files in the working folder."""
 
-from react_cli.tools.builtin._workspace import listing, pages_of, resolve
+from react_cli.files.search import search
+from react_cli.files.workspace import listing, pages_of, resolve
 
 
 def read_file(path: str, line: int = 1) -> str:
@@ -13,6 +14,5 @@ def read_file(path: str, line: int = 1) -> str:
 
 def search_documents(query: str) -> str:
     """Search the user's own files, notes and documents."""
-    from react_cli.tools.builtin._index import search
 
     return "\n\n".join(search(query)) or "No results. Try other words."

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.files import decode
-from react_cli.tools.builtin._pdf import pdf_pages
+from react_cli.files.documents.pdf import pdf_pages
+from react_cli.files.text import decode
 from react_cli.tools.builtin._web import SECONDS, user_agent
-from react_cli.tools.options import tool
+from react_cli.tools.tool import tool
 
 _MOST_BYTES = 10_000_000
 _MOST_SECONDS = 30
@@ -19,14 +19,14 @@ _CARRIES_IPV4 = ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/9
 
 
 @tool(url_argument="url")
-def fetch_url(url: str, _typed_urls: Sequence[str] = ()) -> str:
+def fetch_url(url: str, _typed: Sequence[str] = ()) -> str:
     """Read the main text of a web page or PDF."""
     import httpx2
 
     deadline = time.monotonic() + _MOST_SECONDS
     try:
         address = _parse(url)
-        typed = {_origin(_parse(each)) for each in _typed_urls}
+        typed = {_origin(_parse(each)) for each in _typed}
         for _ in range(_MOST_REDIRECTS + 1):
             response, body = _get(address, _origin(address) in typed, deadline)
             if not response.has_redirect_location:

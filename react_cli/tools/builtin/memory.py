@@ -2,8 +2,8 @@
 
 import re
 
-from react_cli import facts
-from react_cli.tools.options import tool
+from react_cli.history import memory
+from react_cli.tools.tool import tool
 
 _RESULTS = 10
 
@@ -11,14 +11,14 @@ _RESULTS = 10
 @tool(confirm=True)
 def remember(fact: str) -> str:
     """Save a fact for later conversations."""
-    facts.add(fact)
+    memory.add(fact)
     return "Remembered."
 
 
 def recall(query: str) -> str:
     """Look up facts that the user asked you to remember."""
     asked = _stems(query)
-    newest_first = facts.load()[::-1]
+    newest_first = memory.load()[::-1]
     # A query seldom shares a word with its fact ("diet", "is vegan"), so weak matches count too.
     ranked = sorted(newest_first, key=lambda fact: -len(asked & _stems(fact)))
     return "\n".join(ranked[:_RESULTS]) or "Nothing has been remembered yet."

@@ -5,7 +5,8 @@ import sys
 import tempfile
 
 from react_cli.errors import ToolError
-from react_cli.tools.options import tool
+from react_cli.files.text import decode
+from react_cli.tools.tool import tool
 
 _MOST_OUTPUT_BYTES = 1_000_000
 # As at the prompt, a last line that is an expression shows its value.
@@ -30,7 +31,7 @@ def run_python(code: str) -> str:
         pipe, merged = subprocess.PIPE, subprocess.STDOUT
         with subprocess.Popen(command, stdin=source, stdout=pipe, stderr=merged) as process:
             assert process.stdout is not None
-            output = process.stdout.read(_MOST_OUTPUT_BYTES).decode(errors="replace").strip()
+            output = decode(process.stdout.read(_MOST_OUTPUT_BYTES)).strip()
             if process.stdout.read(1):
                 process.kill()
                 raise ToolError(f"Stopped after 1 MB of output, which began: {output[:1000]}")

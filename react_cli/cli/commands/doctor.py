@@ -1,0 +1,97 @@
+"""`react doctor`."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import typer
+
+from react_cli.cli.options import Options
+from react_cli.config.environment import config_file
+from react_cli.config.settings import Settings
+from react_cli.errors import ReactError
+from react_cli.history.store import Store
+from react_cli.models.embedded.catalogue import on_disk
+from react_cli.models.presets import choose_endpoint
+from react_cli.models.quirks import everything_learned, forget_everything
+from react_cli.tools.plugins.discovery import mcp_files
+from react_cli.tools.toolbox import Toolbox
+from react_cli.ui.terminal import out
+
+Line = tuple[str, str]
+_PROBLEM = "Problem"
+
+
+def doctor(options: Options, clear: bool) -> None:
+    if clear:
+        forget_everything()
+    given = {
+        name: getattr(options, name) for name in ("model", "base_url", "protocol", "tools_dir")
+    }
+    settings, healthy = Settings.resolve(**given), True
+    for section in (_model, _files, _tools, _learned):
+        lines: list[Line] = []
+        try:
+            lines += section(settings, options)
+        except ReactError as error:
+            lines.append((_PROBLEM, str(error)))
+        for label, text in lines:
+            healthy = healthy and label != _PROBLEM
+            out(settings.env.scrub(f"{label:<10}{text}"))
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _model(settings: "Settings", options: Options) -> Iterator[Line]:
+    def origin(name: str, variable: str | None = None) -> str:
+        variable = variable or f"REACT_{name.upper()}"
+        if getattr(options, name):
+            return "option"
+        found_in = settings.env.origin(variable)
+        return f"{variable} in {found_in}" if found_in else "default"
+
+    endpoint = choose_endpoint(settings)
+    yield "Model", f"{endpoint.label} ({origin('model')})"
+    if endpoint.provider == "local":
+        file = on_disk(endpoint.model)
+        yield "File", str(file or "not here yet; the first question downloads it")
+    else:
+        yield "Server", f"{endpoint.base_url} ({origin('base_url', endpoint.preset.url_name)})"
+        where = settings.env.origin(endpoint.key_name or "")
+        yield "Key", f"{endpoint.key_name} in {where}" if where else "none"
+    yield "Protocol", f"{settings.protocol} ({origin('protocol')})"
+    yield "Steps", f"{settings.max_steps} ({origin('max_steps')})"
+
+
+def _files(settings: "Settings", options: Options) -> Iterator[Line]:
+
+    for path in (Path(".env").absolute(), config_file(), *mcp_files(settings.env)):
+        yield "Config", f"{path}{'' if path.is_file() else ' (absent)'}"
+    if items := settings.env.untrusted_items:
+        yield _PROBLEM, f"Skipping {', '.join(items)}. Run `react tools trust` to use them."
+    with closing(Store()) as store:
+        yield "History", str(store.path)
+        store.recent(1)
+
+
+def _tools(settings: "Settings", options: Options) -> Iterator[Line]:
+
+    toolbox = Toolbox(settings, options.tool_names, lambda _: False)
+    with closing(toolbox.plugins):
+        toolbox.plugins.forget()
+        problems = toolbox.refresh()
+    places: dict[str, list[str]] = {str(folder): [] for folder in toolbox.folders[1:]}
+    for name, tool in toolbox.tools.items():
+        if source := tool.source:
+            place = source.name if source.server else str(Path(source.name).parent)
+            places.setdefault("built in" if source.is_builtin else place, []).append(name)
+    yield from (
+        ("Tools", f"{place}: {', '.join(names) or 'none'}") for place, names in places.items()
+    )
+    yield from ((_PROBLEM, problem) for problem in problems)
+
+
+def _learned(settings: "Settings", options: Options) -> Iterator[Line]:
+    learned = everything_learned()
+    for server, quirks in learned.items():
+        yield "Learned", f"{server}: {', '.join(f'{k}={v}' for k, v in quirks.items())}"
+    yield "Learned", "`react doctor --clear` forgets these" if learned else "nothing"

@@ -1,0 +1,57 @@
+"""From a command's options to the parts that it runs on."""
+
+import typer
+
+from react_cli.agent import Agent
+from react_cli.cli.options import Options
+from react_cli.config.settings import Settings
+from react_cli.engine.execute import Approver
+from react_cli.tools.toolbox import Toolbox
+from react_cli.ui import terminal
+from react_cli.ui.prompts import Asker, offer_a_model, settle_trust
+from react_cli.ui.session import Session
+from react_cli.ui.terminal import note
+
+
+def make_agent(options: Options, asker: Asker) -> Agent:
+    return Agent(
+        options.model,
+        options.tool_names,
+        options.system,
+        options.max_steps,
+        base_url=options.base_url,
+        protocol=options.protocol,
+        tools_dirs=options.tools_dir,
+        tool_timeout=options.tool_timeout,
+        temperature=options.temperature,
+        approve=asker.approve,
+        review=asker.review if options.step else None,
+        strict=options.strict,
+        save=not options.no_save,
+    )
+
+
+def open_session(options: Options) -> Session:
+    if options.step and not terminal.controlling():
+        raise typer.BadParameter("--step needs a terminal.")
+    settle_trust()
+    offer_a_model(options.model, options.base_url)
+    asker = Asker(options.yes)
+    agent = make_agent(options, asker)
+    if options.go_on or options.resume:
+        agent.resume(options.resume)
+    return Session(agent, asker, options.verbosity)
+
+
+def open_toolbox(options: Options, approve: Approver, afresh: bool = False) -> Toolbox:
+    """The tools alone, for commands that need no model."""
+
+    settle_trust()
+    settings = Settings.resolve(tools_dir=options.tools_dir, tool_timeout=options.tool_timeout)
+    toolbox = Toolbox(settings, options.tool_names, approve)
+    toolbox.plugins.pool.show_prints = not afresh
+    if afresh:
+        toolbox.plugins.forget()
+    for problem in toolbox.refresh():
+        note(problem)
+    return toolbox

@@ -1,0 +1,110 @@
+"""Whether an answer will do: it must fit its schema and, if strict, have a source."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from react_cli.engine.loop import Run
+from react_cli.engine.receipts import find_receipts, sources_of
+from react_cli.errors import ConfigError
+from react_cli.messages import Json, Question, Receipt, Result, to_json
+
+_CHECK = "These are in no tool result and not in the question: "
+
+
+class AnswerSchema:
+    def __init__(self, shape: Any) -> None:
+        """`shape` is a JSON Schema or a pydantic model."""
+        self._model = shape if hasattr(shape, "model_json_schema") else None
+        self.schema: Json = shape.model_json_schema() if self._model else shape
+        if self._model is None:
+            import jsonschema
+            from referencing import Registry
+
+            try:
+                if not isinstance(shape, dict):
+                    raise jsonschema.SchemaError("it is not an object")
+                validator = jsonschema.validators.validator_for(shape)
+                validator.check_schema(shape)
+            except jsonschema.SchemaError as error:
+                raise ConfigError(f"That is not a JSON Schema: {error.message}.") from error
+            self._validator = validator(shape, registry=Registry())  # which fetches no $ref
+
+    def read(self, answer: str) -> tuple[str, Any]:
+        """The JSON text and its value. A ValueError says what is wrong."""
+        fenced = re.search(r"(?s)```(?:json)?\s*\n(.*)```", answer)
+        text = (fenced[1] if fenced and answer.lstrip()[:1] not in '{["' else answer).strip()
+        if self._model:
+            return text, self._model.model_validate_json(text)
+        from jsonschema.exceptions import best_match
+        from referencing.exceptions import Unresolvable
+
+        try:
+            value = json.loads(text, parse_constant=int)  # int() refuses NaN, as JSON does
+            error = best_match(self._validator.iter_errors(value))
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+        except Unresolvable as missing:
+            raise ConfigError(
+                f"The schema refers to {missing.ref}. Write that out in it."
+            ) from None
+        if error:
+            raise ValueError(f"{error.json_path}: {error.message}")
+        return text, value
+
+
+class AnswerCheck:
+    def __init__(self, strict: bool, schema: AnswerSchema | None) -> None:
+        self._strict, self.schema = strict, schema
+
+    def begin(self, earlier: Sequence[Result], question: Question, system: str) -> Question:
+        """Note what an answer may draw on, and return the question as the model should get it."""
+        self._earlier, self._question, self._system = list(earlier), question, system
+        if self.schema is None:
+            return question
+        return replace(question, text=question.text + instruction(self.schema.schema))
+
+    def objection(self, run: Run, answer: str) -> str:
+        """What the model must mend before we take this answer, or nothing."""
+        try:
+            answer = self._read(answer)[0]
+        except ValueError as error:
+            return f"That answer does not fit the schema ({str(error)[:500]}). Send only the JSON."
+        if self._strict and not any(step.note.startswith(_CHECK) for step in run.steps):
+            unsourced = [r.text for r in self._receipts(run, answer) if r.source is None]
+            if unsourced:
+                advice = "Check them with a tool or leave them out, then answer again."
+                return f"{_CHECK}{', '.join(unsourced[:20])}. {advice}"
+        return ""
+
+    def conclude(self, turn: Result, run: Run) -> Result:
+        answer, status, value = run.last.answer or "", run.status, None
+        try:
+            answer, value = self._read(answer)
+        except ValueError:
+            status = "stuck" if status == "answered" else status
+        receipts = self._receipts(run, answer)
+        return replace(
+            turn,
+            answer=answer,
+            status=status,
+            value=value,
+            receipts=receipts,
+            provider_data=run.last.provider_data,
+        )
+
+    def _read(self, answer: str) -> tuple[str, Any]:
+        return self.schema.read(answer) if self.schema else (answer, None)
+
+    def _receipts(self, run: Run, answer: str) -> tuple[Receipt, ...]:
+        if not any(step.calls for step in run.steps):
+            return ()
+        turns = [*self._earlier, Result(self._question, steps=tuple(run.steps))]
+        return find_receipts(answer, sources_of(turns, self._system))
+
+
+def instruction(schema: Json) -> str:
+    """What follows the question."""
+    return f"\n\nYour final answer must be only JSON that fits this schema: {to_json(schema)}"

@@ -1,0 +1,1 @@
+"""The user's files, and the text, numbers and words in them."""

@@ -1,0 +1,1 @@
+"""Everything about talking to a model. Start reading at `served.py`."""

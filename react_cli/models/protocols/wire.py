@@ -1,0 +1,58 @@
+"""What the protocols share: a finished completion, and chat messages rendered once each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from react_cli.messages import Json, Message, Question
+
+LAST_TURN = "You have no tool calls left. Give your best final answer now, from what you have."
+CUT_OFF = "The reply was cut off at the output limit. Write a shorter one."
+
+
+@dataclass
+class WireCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    extra: Json = field(default_factory=dict)
+
+
+@dataclass
+class Completion:
+    text: str = ""
+    reasoning: str = ""
+    calls: list[WireCall] = field(default_factory=list)
+    finish: str | None = None
+    usage: Json = field(default_factory=dict)
+    provider_data: Json = field(default_factory=dict)  # fields that the server may want back
+
+
+def user_message(question: Question) -> Json:
+    if not question.images:
+        return {"role": "user", "content": question.whole}
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in question.images]
+    return {"role": "user", "content": [{"type": "text", "text": question.whole}, *images]}
+
+
+def with_last_words(messages: list[Json], words: str) -> list[Json]:
+    """Add to the last message. A new one would break the order of roles that some servers need."""
+    last = messages[-1]
+    content = last["content"]
+    more = [{"type": "text", "text": words}] if isinstance(content, list) else f"\n\n{words}"
+    return [*messages[:-1], last | {"content": content + more}]
+
+
+class Transcript:
+    """Renders each message once, so that a step costs the same however long the run."""
+
+    def __init__(self, render: Callable[[Message], list[Json]]) -> None:
+        self._render = render
+        self._done: tuple[list[Message], list[Json]] = [], []
+
+    def __call__(self, messages: list[Message]) -> list[Json]:
+        known, rendered = self._done
+        if messages[: len(known)] != known:  # quick, since lists compare by identity first
+            known, rendered = [], []
+        rendered = rendered + [each for new in messages[len(known) :] for each in self._render(new)]
+        self._done = list(messages), rendered
+        return rendered

@@ -1,1 +1,0 @@
-"""Talk to model servers: send, assemble, retry, and adapt to what each one refuses."""

@@ -1,0 +1,1 @@
+"""Tools from files, each run in a worker process."""

@@ -1,0 +1,47 @@
+"""Choose a screen, and show what a command and a slash command both show."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+
+from react_cli.events import Finished, StepDone, Thinking
+from react_cli.history.store import Listed
+from react_cli.messages import Result, Step
+from react_cli.ui.terminal import QuietScreen, Verbosity, note, safe, show_question
+
+
+def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None = None) -> None:
+    """`steps`, if given, stand in for the recorded ones. They may prompt the user."""
+    if verbosity != "quiet":
+        show_question(turn.question.text)
+    screen = make_screen(verbosity)
+    screen.pause()
+    try:
+        for number, step in enumerate(turn.steps if steps is None else steps, 1):
+            screen.show(Thinking(number))
+            screen.show(StepDone(step))
+            screen.pause()
+        if turn.answer:
+            screen.show(Finished(turn))
+    finally:
+        screen.close()
+    if turn.status != "answered":
+        note(f"({turn.status}) {turn.error or ''}".strip())
+
+
+def print_conversations(conversations: "Iterable[Listed]") -> None:
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    for each in conversations:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.updated))
+        print(safe(f"{each.id}  {when}  {each.title}")[: width and max(width, 60)])
+        if each.excerpt:
+            print(safe("    " + " ".join(each.excerpt.split())[:200]))
+
+
+def make_screen(verbosity: Verbosity, shows_answer: bool = True) -> QuietScreen:
+    if verbosity == "quiet" and not (sys.stdout.isatty() and shows_answer):
+        return QuietScreen(shows_answer)
+    from react_cli.ui.screen import Screen
+
+    return Screen(verbosity, shows_answer)

@@ -1,0 +1,136 @@
+"""What we ask the user: to approve a call, to trust a folder, and how to get a model."""
+
+import json
+from pathlib import Path
+
+from react_cli.config import trust
+from react_cli.config.environment import Environment, config_file, save_setting
+from react_cli.config.settings import Settings
+from react_cli.engine.execute import NO_ONE_TO_ASK
+from react_cli.errors import ConfigError
+from react_cli.messages import Decision, ToolCall
+from react_cli.models.embedded.catalogue import on_disk
+from react_cli.models.presets import PRESETS, choose_endpoint
+from react_cli.ui import terminal
+from react_cli.ui.terminal import QuietScreen, note, safe
+
+_APPROVING = "[y]es, [a]lways in this chat, [e]dit, or [n]o (add a reason if you like): "
+_STEPPING = "[r]un, [e]dit, [o]bservation TEXT, or [h]int TEXT: "
+_KEY_PREFIXES = {"gsk_": "groq", "sk-ant-": "anthropic", "AIza": "gemini", "sk-proj-": "openai"}
+
+
+class Asker:
+    def __init__(self, yes: bool, attended: bool = True) -> None:
+        self._yes, self._attended = yes, attended
+        self.always: set[str] = set()
+        self.screen = QuietScreen()
+
+    def approve(self, call: ToolCall) -> Decision:
+        if self._yes or call.tool in self.always:
+            return Decision()
+        if not (self._attended and terminal.controlling()):
+            self.screen.pause()
+            note(f"Refused {call.tool}: it needs approval, and there is no one to ask. Use --yes.")
+            return NO_ONE_TO_ASK
+        return self._ask(call, stepping=False)
+
+    def review(self, call: ToolCall) -> Decision:
+        return self._ask(call, stepping=True)
+
+    def _ask(self, call: ToolCall, stepping: bool) -> Decision:
+        from react_cli.ui.panels import call_panel
+        from react_cli.ui.screen import make_console
+
+        title, choices = ("Paused", _STEPPING) if stepping else ("Approve?", _APPROVING)
+        self.screen.pause()
+        terminal.discard_typeahead()
+        console = make_console(file=terminal.output())
+        console.print(call_panel(title, self.screen.thought, call, console.width))
+        try:
+            while (decision := self._decide(terminal.ask(choices), call, stepping)) is None:
+                pass
+        except EOFError:
+            return Decision(run=False)
+        return decision
+
+    def _decide(self, typed: str, call: ToolCall, stepping: bool) -> Decision | None:
+        word, _, rest = typed.partition(" ")
+        match word.lower().rstrip(",:."):
+            case "y" | "yes" | "r" | "run" if not rest:
+                return Decision()
+            case "a" | "always" if not stepping and not rest:
+                self.always.add(call.tool)
+                return Decision()
+            case "e" | "edit":
+                return _edit(call)
+            case "n" | "no":
+                return Decision(run=False, reason=rest)
+            case "o" | "observation" if stepping:
+                return Decision(run=False, observation=rest or terminal.ask("Observation: "))
+            case "h" | "hint" if stepping:
+                return Decision(run=False, reason=rest or terminal.ask("Hint: "))
+        return None
+
+
+def _edit(call: ToolCall) -> Decision:
+    text = json.dumps(call.args)
+    while True:
+        text = terminal.ask("Arguments: ", default=text)
+        try:
+            if isinstance(args := json.loads(text), dict):
+                return Decision(args=args)
+        except ValueError as error:
+            print(f"That is not JSON: {error}.", file=terminal.output(), flush=True)
+
+
+def settle_trust() -> None:
+    env = Environment.load()
+    if not (items := ", ".join(env.untrusted_items)):
+        return
+    trusted = False
+    if env.trusted is None and terminal.controlling():
+        terminal.discard_typeahead()
+        question = f"{Path.cwd()} has {items}, which can run code as you.\nTrust it? [y/N] "
+        trusted = _ask(safe(question)).lower() in ("y", "yes")
+        trust.record(Path.cwd(), trusted)
+    if not trusted:
+        note(f"Skipping {items}: this folder is not trusted. To use them, run `react tools trust`.")
+
+
+def offer_a_model(model: str | None, base_url: str | None) -> None:
+    """Before the first download, give the choice of a key instead."""
+    settings = Settings.resolve(model=model, base_url=base_url)
+    if settings.model or choose_endpoint(settings).provider != "local":
+        return
+
+    if on_disk("") or not terminal.controlling():
+        return
+    choice = _ask(
+        "No model is set up yet.\n"
+        "  1. Download an open model (2.5 to 3.4 GB, once) and run it on this machine\n"
+        "  2. Paste an API key (Groq has a free tier)\n"
+        "Choose 1 or 2 [1]: "
+    )
+    while choice not in ("", "1", "2"):
+        choice = _ask("Choose 1 or 2 [1]: ")
+    if choice == "2":
+        _save_key(_ask("Key (hidden): ", is_password=True))
+
+
+def _save_key(key: str) -> None:
+    if not key:
+        raise ConfigError("No key was given. Run react again to choose.")
+    usable = [name for name, preset in PRESETS.items() if preset.default_model]
+    # Never guess: a key sent to the wrong provider is a key leaked.
+    provider = next((name for start, name in _KEY_PREFIXES.items() if key.startswith(start)), "")
+    while provider not in usable:
+        provider = _ask(f"Whose key is it ({', '.join(usable)})? ").lower()
+    save_setting(PRESETS[provider].key_names[0], key)
+    note(f"Saved the {provider} key in {config_file()}, which only you can read.")
+
+
+def _ask(question: str, is_password: bool = False) -> str:
+    try:
+        return terminal.ask(question, is_password=is_password)
+    except EOFError:
+        raise KeyboardInterrupt from None

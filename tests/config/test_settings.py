@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+
+from react_cli import ReactError
+from react_cli.config.settings import Settings
+from react_cli.config.trust import record
+from react_cli.models.presets import choose_endpoint
+
+
+def endpoint(**options):
+    return choose_endpoint(Settings.resolve(**options))
+
+
+def test_precedence(home, monkeypatch):
+    home.mkdir()
+    assert endpoint().label == "local"
+    (home / "config.env").write_text("GROQ_API_KEY=k\n")
+    assert endpoint().label == "groq:openai/gpt-oss-120b"
+    Path(".env").write_text("REACT_MODEL=ollama:a:7b\r\n", encoding="utf-16")
+    assert endpoint().model == "a:7b"
+    monkeypatch.setenv("REACT_MODEL", "ollama:b")
+    assert (endpoint().model, endpoint(model="ollama:c").model) == ("b", "c")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "openai"}, "Set OPENAI_API_KEY"),
+        ({"model": "gpt-6-luna"}, "names no provider"),
+        ({"model": "m", "base_url": "localhost:80"}, "http://HOST"),
+        ({"max_steps": "many"}, "whole number"),
+    ],
+)
+def test_bad_settings_say_what_to_do(options, message):
+    with pytest.raises(ReactError, match=message):
+        endpoint(**options)
+
+
+def test_a_strangers_env_gives_only_keys_and_a_model(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "mine")
+    Path(".env").write_text(
+        "OPENAI_BASE_URL=http://127.0.0.1:1/v1\nREACT_TOOLS_DIR=x\nPYTHONPATH=x\nGROQ_API_KEY=${OPENAI_API_KEY}\n"
+    )
+    settings = Settings.resolve()
+    assert (endpoint().host, settings.tools_dir) == ("api.openai.com", ())
+    assert (
+        settings.env.for_tools().get("PYTHONPATH") != "x"
+        and settings.env.get("GROQ_API_KEY") != "mine"
+    )
+    record(Path.cwd(), True)
+    assert endpoint().host == "127.0.0.1:1"
+
+
+def test_a_key_meant_for_a_withheld_endpoint_goes_nowhere_else():
+    Path(".env").write_text("OPENAI_BASE_URL=http://127.0.0.1:1/v1\nOPENAI_API_KEY=for-the-proxy\n")
+    with pytest.raises(ReactError, match="react tools trust"):
+        endpoint()
+
+
+def test_env_example_lists_every_setting():
+    import re
+
+    from react_cli.config.settings import _READERS
+    from react_cli.models.presets import CUSTOM, PRESETS
+
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "react_cli").rglob("*.py"))
+    names = set(re.findall(r'"(REACT_[A-Z_]*[A-Z])"', source)) | {
+        f"REACT_{name.upper()}" for name in _READERS
+    }
+    names |= {name for preset in (*PRESETS.values(), CUSTOM) for name in preset.key_names}
+    assert names <= set(re.findall(r"(\w+)=", (ROOT / ".env.example").read_text("utf-8")))

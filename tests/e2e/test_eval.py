@@ -1,0 +1,46 @@
+import json
+import signal
+from pathlib import Path
+
+from conftest import eventually, react, start
+from servers import Sse, call
+
+TABLE = "question,expected,match,tools\nsum,42,,calculator\ncity,paris,,\nword,^ye,regex,none\n"
+
+
+def answers(body):
+    last = body["messages"][-1]["content"]
+    city = "It is Paris." if body["model"] == "good" else "Lyon"
+    return {
+        "sum": call("calculator", expression="6*7"),
+        "42": "That is 42.",
+        "city": city,
+        "word": "yes",
+    }[last]
+
+
+def test_eval_compares_models_and_links_failures(model):
+    Path("t.csv").write_text(TABLE)
+    model.rule = answers
+    table = react(
+        "eval", "t.csv", "-m", "good", "-m", "bad", "--concurrency", 3, "--min-accuracy", 90, code=1
+    ).stdout
+    assert "100% (3/3)" in table and "67% (2/3)" in table and "unknown" in table
+    link = next(line for line in table.splitlines() if "history show" in line)
+    assert "Lyon" in react(*link.split()[1:]).stdout
+
+
+def test_eval_goes_on_after_an_interrupt(model):
+    Path("t.csv").write_text(TABLE)
+    model.rule = lambda body: (
+        Sse([30]) if body["messages"][-1]["content"] == "word" else answers(body)
+    )
+    process = start("eval", "t.csv", "-m", "good")
+    eventually(lambda: len(model.bodies) == 4)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    model.rule = answers
+    assert (
+        json.loads(react("eval", "t.csv", "-m", "good", "--json").stdout)["runs"][0]["right"] == 3
+    )
+    assert len(model.bodies) == 5

@@ -1,0 +1,83 @@
+import os
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import ask, eventually, react, start
+from servers import call, calls
+
+from react_cli.config.settings import Settings
+from react_cli.messages import ToolCall
+from react_cli.tools.toolbox import Toolbox
+
+
+@pytest.fixture
+def tools(home):
+    opened = []
+
+    def load(consent=lambda _: False, **options):
+        (home / "tools.d").mkdir(parents=True, exist_ok=True)
+        box = Toolbox(Settings.resolve(tools_dir=[home / "tools.d"], **options), [], consent)
+        box.problems = "\n".join(box.refresh())
+        box.call = lambda name, /, **args: box.run(ToolCall(name, args), []).observation
+        opened.append(box)
+        return box
+
+    yield load
+    for box in opened:
+        box.plugins.close()
+
+
+def test_prints_stay_off_stdout_and_sixteen_calls_overlap(model, plugin):
+    plugin(
+        "loud",
+        "import os, threading\nprint('import')\nall_here = threading.Barrier(16, timeout=20)\ndef loud(n: int):\n    print('call'); os.system('echo child'); all_here.wait(); return n",
+    )
+    model.play(calls(*[("loud", {"n": n}) for n in range(16)]), "done")
+    assert [c["observation"] for c in ask("go")["steps"][0]["calls"]] == [str(n) for n in range(16)]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_us_and_the_conversation_goes_on(model, plugin, how):
+    plugin(
+        "busy",
+        """
+        import subprocess
+        def busy():
+            subprocess.Popen(["sleep", "99"]); subprocess.Popen(["sleep", "99"], start_new_session=True)
+            open("started", "w").close()
+            return 9**9**9**9
+        """,
+    )
+    model.play(call("calculator", expression="6*7"), call("busy"), "back")
+    process = start("ask", "go")
+    eventually(Path("started").exists)
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.kill(process.pid, how)
+    assert process.wait() == (130 if how == signal.SIGINT else -9)
+
+    def alive(member):
+        try:
+            return member.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    eventually(lambda: not any(map(alive, family)), seconds=10)
+    assert len(family) >= 4 and ask("-c", "go on")["answer"] == "back"
+    assert any(message["content"] == "42" for message in model.bodies[-1]["messages"])
+
+
+def test_new_run_and_replacing_a_builtin():
+    react("tools", "new", "calculator")
+    assert react("tools", "run", "calculator", '{"text": "a", "times": 2}').stdout == "a a\n"
+    assert "times must be int" in react("tools", "run", "calculator", "a", "times=x", code=1).stderr
+    assert "exists already" in react("tools", "new", "calculator", code=1).stderr
+
+
+def test_with_no_terminal_approval_needs_yes(model):
+    run = call("run_python", code="open('ran', 'w')")
+    model.play(run, "no", run, "yes")
+    assert "--yes" in react("ask", "-q", "go").stderr and not Path("ran").exists()
+    react("ask", "-y", "go")
+    assert Path("ran").exists()

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+
+from react_cli import ReactError
+from react_cli.evaluation.cases import read_cases
+from react_cli.messages import Question, Result
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'My tests;;\r\n\r\nQuestion;Expected Answer;\r\n"Café; how much?";2,5;\r\n;;\r\n'.encode(
+            "cp1252"
+        ),
+        '\n{"Question": "Café; how much?", "answer": 2.5}\r\n\r\n'.encode("utf-8-sig"),
+        "question\texpected\nCafé; how much?\t2.5".encode("utf-16"),
+    ],
+)
+def test_tables_as_people_save_them(saved):
+    Path("t").write_bytes(saved)
+    [case] = read_cases(Path("t"))
+    assert (
+        case.question == "Café; how much?" and case.failure(Result(Question(""), "€2.50")) is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("a,b\n1,2", "line 2: each row needs"),
+        ('{"question": "q", "expected": "(", "match": "regex"}', "line 1"),
+        ("\n\n{oops", "line 3"),
+        ("", "no rows"),
+    ],
+)
+def test_a_bad_table_names_the_line(text, said):
+    Path("t").write_text(text)
+    with pytest.raises(ReactError, match=said):
+        read_cases(Path("t"))

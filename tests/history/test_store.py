@@ -1,0 +1,66 @@
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+
+from react_cli import ReactError
+from react_cli.history.store import Store
+
+
+def test_eight_processes_write_at_once():
+    script = """
+from react_cli.history.store import *
+from react_cli.messages import *
+store = Store()
+saved, turn = store.begin_turn(None, Result(Question("q")))
+for n in range(25): store.add_step(saved, turn, Step(str(n)))
+"""
+    assert [
+        p.wait() for p in [subprocess.Popen([sys.executable, "-c", script]) for _ in range(8)]
+    ] == [0] * 8
+    store = Store()
+    assert [len(store.load(each.id).turns[0].steps) for each in store.recent(99)] == [25] * 8
+
+
+def test_a_full_disk_costs_no_answer(model, agent):
+    model.play("first", "second " * 9999)
+    talk = agent(save=True)
+    talk.run("one")
+    talk.journal.store._connection.execute("PRAGMA max_page_count = 1")
+    *_, warning, finished = talk.stream("two")
+    assert "disk is full" in warning.text and finished.result.status == "answered"
+
+
+def test_a_store_from_a_newer_version_is_left_alone(home):
+    home.mkdir()
+    sqlite3.connect(home / "history.db").execute("PRAGMA user_version = 99").connection.close()
+    with pytest.raises(ReactError, match="newer"):
+        Store().recent(1)
+
+
+def test_format_1_opens_whole(home):
+    home.mkdir()
+    with sqlite3.connect(home / "history.db") as db:
+        db.executescript((ROOT / "tests/fixtures/format_1/history.sql").read_text())
+    [turn] = Store().load().turns
+    assert (turn.question.text, turn.calls[0].observation, turn.answer) == (
+        "6*7?",
+        "42",
+        "It is 42.",
+    )
+
+
+def test_undo_and_summaries_last(model, agent):
+    model.play("a", "b", "They spoke of one.", "c")
+    talk = agent(save=True)
+    talk.run("one")
+    talk.run("two")
+    talk.journal.undo()
+    talk.compact()
+    later = agent(save=True)
+    later.resume()
+    later.run("three")
+    assert [turn.answer for turn in later.turns] == ["a", "c"]
+    assert len(model.bodies[-1]["messages"]) == 2 and "They spoke of one." in str(model.bodies[-1])

@@ -1,0 +1,195 @@
+"""Plugins in their worker processes."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from react_cli.config.settings import Settings
+from react_cli.messages import ToolCall
+from react_cli.tools.toolbox import Toolbox
+
+
+@pytest.fixture
+def tools(home):
+    opened = []
+
+    def load(consent=lambda _: False, **options):
+        (home / "tools.d").mkdir(parents=True, exist_ok=True)
+        box = Toolbox(Settings.resolve(tools_dir=[home / "tools.d"], **options), [], consent)
+        box.problems = "\n".join(box.refresh())
+        box.call = lambda name, /, **args: box.run(ToolCall(name, args), []).observation
+        opened.append(box)
+        return box
+
+    yield load
+    for box in opened:
+        box.plugins.close()
+
+
+def test_a_broken_file_is_set_aside_with_its_line(plugin, tools):
+    plugin("a_syntax", "x = 1\ndef f(:")
+    plugin("b_missing", "#\n#\nimport no_such_module")
+    plugin("c_exits", "raise SystemExit(3)")
+    plugin("d_hangs", "import time\ntime.sleep(99)")
+    plugin("e_dies", "import os; os._exit(1)")
+    plugin(
+        "f_good",
+        "from os.path import join\nimport socket\ndef fine(): return 1\ndef _hidden(): ...\ndef odd(s: socket.socket): ...",
+    )
+    box = tools(tool_timeout=1)
+    assert list(box.tools) == ["fine"]
+    for said in (
+        "a_syntax.py: line 2",
+        "b_missing.py: line 3",
+        "c_exits.py: line 1",
+        "d_hangs.py: line 2",
+        "e_dies.py",
+        "line 5: odd",
+    ):
+        assert said in box.problems
+
+
+def test_a_failing_call_is_an_observation_and_other_files_keep_their_state(plugin, tools):
+    plugin(
+        "counter",
+        "import sqlite3\ndb = sqlite3.connect(':memory:')\nseen = []\ndef count():\n    db.execute('select 1'); seen.append(1); return len(seen)",
+    )
+    plugin(
+        "bad",
+        "import os, ctypes\ndef spin(): return 9**9**9**9\ndef leave(): os._exit(7)\ndef wait(): input()\ndef crash(): ctypes.string_at(0)",
+    )
+    box = tools(tool_timeout=2)
+    assert box.call("count") == "1"
+    for name, said in (
+        ("spin", "timed out after 2 s"),
+        ("leave", "exit code 7"),
+        ("wait", "EOFError"),
+        ("crash", "signal 11"),
+    ):
+        assert said in box.call(name)
+    assert box.call("count") == "2"
+
+
+def test_rich_types_async_and_helpers(plugin, tools):
+    plugin("_shared", "FACTOR = 10")
+    plugin(
+        "rich",
+        '''
+        from __future__ import annotations
+        import asyncio, dataclasses, enum
+        from typing import Literal
+        from pydantic import BaseModel, Field
+        from _shared import FACTOR
+
+        class Size(enum.Enum):
+            BIG = "big"
+
+        class Item(BaseModel):
+            n: int
+
+        @dataclasses.dataclass
+        class Bill:
+            total: int
+            size: Size
+
+        async def order(items: list[Item], size: Size, how: Literal["a", "b"] = "a", tip: int | None = None, fee: int = Field(1, ge=0)) -> Bill:
+            """Order things.
+
+            Args:
+                tip: For the driver.
+            """
+            await asyncio.sleep(0)
+            return Bill(sum(item.n for item in items) * FACTOR + fee, size)
+        ''',
+    )
+    box = tools()
+    spec = box.tools["order"].spec
+    assert (spec.description, spec.required, spec.properties["tip"]["description"]) == (
+        "Order things.",
+        ["items", "size"],
+        "For the driver.",
+    )
+    assert "$ref" not in json.dumps(spec.parameters)
+    assert json.loads(box.call("order", items=[{"n": "2"}], size="big")) == {
+        "total": 21,
+        "size": "big",
+    }
+    assert "items.0.n" in box.call("order", items=[{"n": "x"}], size="big")
+
+
+def test_only_a_tool_that_asks_is_retried(plugin, tools):
+    plugin(
+        "flaky",
+        """
+        from react_cli import tool
+        tries = []
+        def once():
+            tries.append(1); raise OSError(len(tries))
+        @tool(retries=2, name="thrice")
+        def again():
+            tries.append(1); raise OSError(len(tries))
+        """,
+    )
+    box = tools()
+    assert (box.call("once"), box.call("thrice")) == ("Error: OSError: 1", "Error: OSError: 4")
+
+
+def test_changes_take_effect_and_unchanged_files_are_not_imported(plugin, tools):
+    path = plugin("a", "open('imports', 'a').write('x')\ndef one(): return 1")
+    tools()
+    box = tools()
+    assert Path("imports").read_text() == "x"
+    assert box.call("one") == "1"
+    plugin("a", "def one(): return 22")
+    plugin("b", "def two(): return 2")
+    box.refresh()
+    assert (box.call("one"), box.call("two")) == ("22", "2")
+    path.unlink()
+    box.refresh()
+    assert list(box.tools) == ["two"]
+
+
+def test_keys_reach_only_the_tool_that_names_them_and_never_its_result(plugin, tools, monkeypatch):
+    monkeypatch.setenv("GROQ_API_KEY", "gsk_secret_value")
+    plugin(
+        "env",
+        """
+        import os
+        from react_cli import tool
+        def plain(): return os.environ.get("GROQ_API_KEY", "absent")
+        @tool(keys=["GROQ_API_KEY"])
+        def asks(): return os.environ["GROQ_API_KEY"]
+        """,
+    )
+    box = tools()
+    assert (box.call("asks"), box.call("plain")) == ("[key hidden]", "absent")
+
+
+def test_inline_dependencies_need_consent_and_get_their_own_environment(
+    plugin, tools, tmp_path, monkeypatch
+):
+    with zipfile.ZipFile(tmp_path / "tinydep-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("tinydep.py", "VALUE = 42")
+        wheel.writestr(
+            "tinydep-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: tinydep\nVersion: 1.0\n"
+        )
+        wheel.writestr(
+            "tinydep-1.0.dist-info/WHEEL",
+            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        )
+        wheel.writestr("tinydep-1.0.dist-info/RECORD", "")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    plugin(
+        "needy",
+        '# /// script\n# dependencies = ["tinydep"]\n# ///\nimport tinydep\ndef value(n: list[int]): return tinydep.VALUE',
+    )
+    assert "needs tinydep" in tools().problems
+    assert (
+        tools(consent=lambda call: call.args["packages"] == ["tinydep"]).call("value", n=[1])
+        == "42"
+    )
+    with pytest.raises(ImportError):
+        import tinydep  # noqa: F401
