@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-Status = Literal["answered", "max_steps", "stuck", "interrupted", "error"]
+Status = Literal["answered", "refused", "cut_off", "max_steps", "stuck", "interrupted", "error"]
+Origin = Literal["user", "attached", "tool", "model"]
+_NOTE = re.compile(r"\[Note: (.*)\]")
 
 
 def to_json(value: object) -> str:
@@ -16,6 +20,20 @@ def to_json(value: object) -> str:
 def new_call_id() -> str:
     """Nine letters and digits: the one form that every provider accepts."""
     return os.urandom(5).hex()[:9]
+
+
+def with_notes(text: str, notes: Iterable[str]) -> str:
+    """A tool's result, followed by what it skipped, cut or assumed: for the model and the user."""
+    return "\n".join([text, *(f"[Note: {' '.join(note.split())}]" for note in notes)])
+
+
+def split_notes(observation: str) -> tuple[str, list[str]]:
+    """The reverse of `with_notes`."""
+    notes, end = [], len(observation)
+    while note := _NOTE.fullmatch(observation, start := observation.rfind("\n", 0, end) + 1, end):
+        notes.append(note[1])
+        end = max(0, start - 1)
+    return observation[:end], notes[::-1]
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,8 @@ class ToolSpec:
     retries: int = 0
     keys: tuple[str, ...] = ()  # model keys that the tool may see
     url_argument: str | None = None  # holds an address, which must have a known source
+    confirm_argument: str | None = None  # a call that gives this argument needs approval
+    web: bool = False  # it sends its arguments out, and its results are links as the web gave them
     builtin: bool = False
 
     @property
@@ -56,6 +76,7 @@ class ToolCall:
     args: Json
     id: str = field(default_factory=new_call_id)
     problem: str | None = None
+    confirm: bool = False  # the user is to be asked, whatever the tool
 
     def __str__(self) -> str:
         return f"{self.tool}({', '.join(f'{k}={to_json(v)}' for k, v in self.args.items())})"
@@ -83,6 +104,14 @@ class Decision:
     observation: str | None = None  # stands in for the tool's result
 
 
+class Passage(NamedTuple):
+    """A text, and whose it is. Approval and receipts believe each origin to its own degree."""
+
+    origin: Origin
+    text: str
+    call: ToolResult | None = None  # that gave it, or whose arguments it is
+
+
 @dataclass(frozen=True)
 class Question:
     """The user's words, kept apart from material that they only passed along."""
@@ -90,6 +119,11 @@ class Question:
     text: str
     attached: str = ""
     images: tuple[str, ...] = ()  # data: URLs
+    origin: Origin = "user"  # of `text`, which is "attached" if it was piped in
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [Passage(self.origin, self.text), Passage("attached", self.attached)]
 
     @property
     def whole(self) -> str:
@@ -104,13 +138,24 @@ class Step:
     calls: tuple[ToolResult, ...] = ()
     note: str = ""
     rejected: str = ""
-    provider_data: Json = field(default_factory=dict)  # what the model that wrote this needs back
+    provider_data: Json = field(default_factory=dict)  # what its model needs back
+
+    @property
+    def passages(self) -> list[Passage]:
+        """What the model wrote comes first. A failed call gave only our words about it."""
+        written = [Passage("model", to_json(call.args), call) for call in self.calls]
+        given = [Passage("tool", split_notes(c.observation)[0], c) for c in self.calls if c.ok]
+        return [Passage("model", self.thought), *written, *given]
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     provider_data: Json = field(default_factory=dict)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [Passage("model", self.text)]
 
 
 Message = Question | Step | Answer
@@ -146,13 +191,25 @@ class RequestUsage:
     model: str = ""
     vendor: str | None = None  # as the price table names it
     billed_usd: float | None = None  # where the server itself says
+    cache_write_tokens: int = 0
 
     @property
     def cost_usd(self) -> float | None:
         if self.billed_usd is not None or self.vendor is None:
             return self.billed_usd
-        tokens = self.input_tokens, self.output_tokens, self.cached_tokens
-        return price(self.vendor, self.model, *tokens)
+        import genai_prices  # slow to load, so only when a cost is shown
+
+        tokens = genai_prices.Usage(
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            cache_read_tokens=self.cached_tokens,
+            cache_write_tokens=self.cache_write_tokens,
+        )
+        try:
+            price = genai_prices.calc_price(tokens, self.model, provider_id=self.vendor)
+        except (LookupError, ValueError):
+            return None
+        return float(price.total_price)
 
 
 @dataclass(frozen=True)
@@ -189,6 +246,7 @@ class Reply:
     text: str = ""  # as it was written
     provider_data: Json = field(default_factory=dict)
     spent: tuple[RequestUsage, ...] = ()
+    cut_off: bool = False  # the answer ended at the output limit
 
     def as_step(self, results: tuple[ToolResult, ...]) -> Step:
         return Step(
@@ -206,7 +264,7 @@ class Receipt:
 
     text: str
     source: str | None = None
-    excerpt: str = ""
+    excerpt: str = ""  # or its working, if it was worked out from figures that have a source
 
 
 @dataclass(frozen=True)
@@ -219,6 +277,7 @@ class Result:
     steps: tuple[Step, ...] = ()
     usage: Usage = Usage()
     receipts: tuple[Receipt, ...] = ()
+    notices: tuple[str, ...] = ()  # everything that was skipped, cut or assumed
     model: str = ""
     conversation: str | None = None
     entry: int | None = None  # its place in the store
@@ -239,14 +298,3 @@ class Result:
         # Providers want an assistant's turn between two questions, however the first one ended.
         closing = self.answer or "(This turn ended before an answer.)"
         return [self.question, *self.steps, Answer(closing, self.provider_data)]
-
-
-def price(vendor: str, model: str, tokens_in: int, tokens_out: int, cached: int) -> float | None:
-    """US dollars, or None for a model that the table does not know."""
-    from genai_prices import Usage, calc_price  # slow to load, so only when a cost is shown
-
-    usage = Usage(input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=cached)
-    try:
-        return float(calc_price(usage, model, provider_id=vendor).total_price)
-    except (LookupError, ValueError):
-        return None

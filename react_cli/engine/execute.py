@@ -77,8 +77,10 @@ class Executor:
 
     def _needs_approval(self, call: ToolCall) -> bool:
         spec = self.toolbox.tools[call.tool].spec
-        if spec.confirm or not spec.url_argument:
-            return spec.confirm
+        if spec.confirm or call.confirm or call.args.get(spec.confirm_argument or ""):
+            return True
+        if not spec.url_argument:
+            return False
         # A page can talk a model into putting private data into an address of its own making.
         wanted = comparable_url(str(call.args.get(spec.url_argument, "")))
         return not (self._typed_urls(call) or wanted in map(comparable_url, self._held_urls()))

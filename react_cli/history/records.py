@@ -83,7 +83,9 @@ def read_turn(record: Json, conversation: str | None) -> Result:
     """From a question's record, with its steps and, if it got that far, its outcome merged in."""
     asked = record["question"]
     return Result(
-        Question(asked["text"], asked["attached"], tuple(asked["images"])),
+        Question(
+            asked["text"], asked["attached"], tuple(asked["images"]), asked.get("origin", "user")
+        ),
         steps=tuple(map(read_step, record["steps"])),
         usage=Usage(
             tuple(RequestUsage(**r) for r in record.get("requests", ())), record.get("seconds", 0)

@@ -5,6 +5,16 @@ from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 ATTRIBUTE = "react_options"
+_OPTIONS = {
+    "name",
+    "confirm",
+    "timeout",
+    "retries",
+    "keys",
+    "url_argument",
+    "confirm_argument",
+    "web",
+}
 
 
 @overload
@@ -20,6 +30,8 @@ def tool(
     retries: int = 0,
     keys: Iterable[str] = (),
     url_argument: str | None = None,
+    confirm_argument: str | None = None,
+    web: bool = False,
 ) -> Callable[[Function], Function]: ...
 
 
@@ -34,8 +46,10 @@ def tool(function: Any = None, /, **options: Any) -> Any:
         keys: Model keys, such as OPENAI_API_KEY, that its environment should hold.
         url_argument: An argument that holds an address. If the model made that address up,
             the user is asked first.
+        confirm_argument: Ask the user before each call that gives this argument.
+        web: It searches or fetches the web, so the links that it gives may be opened unasked.
     """
-    unknown = set(options) - {"name", "confirm", "timeout", "retries", "keys", "url_argument"}
+    unknown = set(options) - _OPTIONS
     if unknown:
         raise TypeError(f"@tool has no option {unknown.pop()!r}")
     timeout, retries = options.get("timeout") or 1, options.get("retries", 0)

@@ -18,7 +18,7 @@ _MOST_REDIRECTS = 5
 _CARRIES_IPV4 = ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96")
 
 
-@tool(url_argument="url")
+@tool(url_argument="url", web=True)
 def fetch_url(url: str, _typed: Sequence[str] = ()) -> str:
     """Read the main text of a web page or PDF."""
     import httpx2

@@ -5,6 +5,7 @@ from typing import Any
 
 from react_cli.errors import ToolError
 from react_cli.tools.builtin._web import request_json
+from react_cli.tools.tool import tool
 
 _SKIES = {0: "clear", 1: "mostly clear", 2: "partly cloudy", 3: "overcast", 45: "fog", 48: "fog"}
 _SKIES |= {56: "freezing drizzle", 57: "freezing drizzle", 66: "freezing rain", 67: "freezing rain"}
@@ -26,6 +27,7 @@ _DAILY |= {"precipitation_probability_max": "{}% chance of rain"}
 _COUNTRY_CODES = {"usa": "us", "uk": "gb", "uae": "ae"}
 
 
+@tool(web=True)
 def get_weather(city: str, days: int = 0) -> str:
     """Get a city's weather (temperature, rain, wind), and a forecast if days is given."""
     place = _find_place(city)

@@ -7,11 +7,13 @@ from typing import Any
 
 from react_cli.errors import ToolError
 from react_cli.tools.builtin._web import SECONDS, request_json, shorten
+from react_cli.tools.tool import tool
 
 _RESULTS = 5
 _Hit = tuple[str, str, str]  # title, address, excerpt
 
 
+@tool(web=True)
 def web_search(query: str) -> str:
     """Search the web for recent news and pages."""
     engines = {"TAVILY_API_KEY": _tavily, "BRAVE_API_KEY": _brave, "SEARXNG_URL": _searxng}

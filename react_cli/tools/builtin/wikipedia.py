@@ -4,6 +4,7 @@ import os
 
 from react_cli.errors import ToolError
 from react_cli.tools.builtin._web import request_json, shorten
+from react_cli.tools.tool import tool
 
 _QUERY = {
     "action": "query",
@@ -20,6 +21,7 @@ _QUERY = {
 }
 
 
+@tool(web=True)
 def search_wikipedia(query: str) -> str:
     """Look up facts about people, places and things on Wikipedia."""
     url = os.environ.get("REACT_WIKIPEDIA_URL", "https://en.wikipedia.org/w/api.php")
