@@ -108,8 +108,8 @@ class Context:
         if self._size > self._room + self._model.window * (1 - _FULL) / 2:
             raise ProviderError(
                 f"The question and the tools need about {self._size + self._fixed:,} tokens, which "
-                f"is too many for {self._model.name}. Shorten the question, pipe long text in beside a "
-                "short one, or offer fewer tools with --tools."
+                f"is too many for {self._model.name}. Shorten the question, pipe long text in "
+                "beside a short one, or offer fewer tools with --tools."
             )
         return spent
 
