@@ -9,7 +9,7 @@ from react_cli.engine.context import READ_MORE, ClippedTexts
 from react_cli.engine.seams import Stream, drain
 from react_cli.errors import ToolError
 from react_cli.events import Action, Observation
-from react_cli.files.numbers import comparable_url, urls
+from react_cli.files.links import comparable_url, urls
 from react_cli.messages import Decision, Message, Question, Step, ToolCall, ToolResult, to_json
 from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.threads import in_background

@@ -4,14 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from react_cli.files.numbers import (
-    Number,
-    comparable_url,
-    find_numbers,
-    find_spelled_numbers,
-    urls,
-    without_urls,
-)
+from react_cli.files.links import comparable_url, urls, without_urls
+from react_cli.files.numbers import Number, find_numbers, find_spelled_numbers
 from react_cli.messages import Receipt, Result
 
 _NOT_CLAIMS = re.compile(

@@ -1,12 +1,10 @@
-"""Find the numbers and web addresses in a text, however they are written."""
+"""Find the numbers in a text, however they are written."""
 
 import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import unquote
 
-_URL = re.compile(r"""https?://[^\s<>"'`\\\]]+""", re.IGNORECASE)
 _NUMBER = re.compile(
     r"""(?<![\d_])(?<![^\W\d]\.)
     (?P<digits>
@@ -71,23 +69,3 @@ def signed(figure: Number, text: str) -> float:
     before = text[max(0, figure.start - 3) : figure.start]
     negative = re.search(r"(?<![\w)])[-−][$€£]?$", before)
     return figure.value * max(figure.scale, 1) * (-1 if negative else 1)
-
-
-def urls(text: str) -> Iterator[str]:
-    for match in _URL.finditer(text):
-        url = match[0].rstrip(".,;:!?*")
-        unopened = url.count(")") - url.count("(")  # the sentence's brackets, not the address's
-        for _ in range(min(unopened, 3)):
-            url = url.removesuffix(")").rstrip(".,;:!?*")
-        yield url
-
-
-def without_urls(text: str) -> str:
-    return _URL.sub(" ", text)
-
-
-def comparable_url(url: str) -> str:
-    """Without the differences that lead to the same page."""
-
-    host, _, path = re.sub(r"(?i)^https?://(www\.)?", "", url).partition("#")[0].partition("/")
-    return f"{host.lower()}/{unquote(path)}".rstrip("/")
