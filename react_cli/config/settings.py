@@ -21,7 +21,7 @@ class Settings:
     protocol: str = "auto"
     max_steps: int = 10
     tool_timeout: float = 60
-    temperature: float = 0
+    temperature: float | None = None  # None leaves it to the model's own default
     max_tokens: int | None = None
     context_window: int | None = None
     timeout: float = 60  # seconds of silence from a server before we try again

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import threading
 from functools import cache
 from typing import Any, Literal, TextIO
 
@@ -10,6 +11,7 @@ from react_cli.events import Event, Finished, Notice, Waiting
 from react_cli.messages import Usage
 
 Verbosity = Literal["quiet", "normal", "verbose"]
+ending = threading.Event()  # set when a signal asks us to leave, so that nothing prompts again
 _CONTROL = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"

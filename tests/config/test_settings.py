@@ -71,3 +71,9 @@ def test_env_example_lists_every_setting():
     }
     names |= {name for preset in (*PRESETS.values(), CUSTOM) for name in preset.key_names}
     assert names <= set(re.findall(r"(\w+)=", (ROOT / ".env.example").read_text("utf-8")))
+
+
+def test_temperature_is_unset_until_someone_sets_it(monkeypatch):
+    assert Settings.resolve().temperature is None
+    monkeypatch.setenv("REACT_TEMPERATURE", "0")
+    assert Settings.resolve().temperature == 0
