@@ -92,6 +92,7 @@ class ToolResult(ToolCall):
     observation: str
     ok: bool
     seconds: float | None = None  # None when the tool did not run
+    traceback: str = ""  # for the user's eyes: never sent or saved
 
 
 @dataclass(frozen=True)

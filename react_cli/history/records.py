@@ -53,8 +53,12 @@ def result_json(result: Result) -> Json:
     } | ({"error": result.error} if result.error else {})
 
 
+def call_record(call: ToolResult) -> Json:
+    return {name: value for name, value in vars(call).items() if name != "traceback"}
+
+
 def step_record(step: Step) -> Json:
-    record = vars(step) | {"calls": [vars(call) for call in step.calls]}
+    record = vars(step) | {"calls": [call_record(call) for call in step.calls]}
     return {"echo": record.pop("provider_data")} | record
 
 
