@@ -19,7 +19,7 @@ from react_cli.models.protocols.parsing.reader import read_reply
 from react_cli.models.protocols.wire import Completion
 from react_cli.models.quirks import Profile
 from react_cli.models.stream import Assembler
-from react_cli.models.transport import Transport
+from react_cli.models.transport import transport_for
 
 ANSWER_CUT_OFF = Notice("The answer was cut off at the model's output limit.", warning=True)
 _TRIES = 5
@@ -72,7 +72,7 @@ class Retries:
 class ChatModel:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self.name, self.endpoint, self._settings = endpoint.label, endpoint, settings
-        self.transport, self.profile = Transport(endpoint), Profile(endpoint, settings)
+        self.transport, self.profile = transport_for(endpoint), Profile(endpoint, settings)
 
     def connect(self) -> None:
         self.transport.load()

@@ -36,6 +36,7 @@ class Failure(Exception):
         status: int | None = None,
         headers: Mapping[str, str] | None = None,
         broken: Broken | None = None,
+        advice: str = "",
     ) -> None:
         self.error = error = _innermost(body)
         message = error.get("message") or error.get("detail") or error or "no details given"
@@ -44,7 +45,7 @@ class Failure(Exception):
         in_body = isinstance(inner_status, int) and 400 <= inner_status < 600
         self.status = status or (inner_status if in_body else None)
         self.param = str(error.get("param") or "")
-        self.headers, self.broken = headers or {}, broken
+        self.headers, self.broken, self.advice = headers or {}, broken, advice
         self.words = f"{error.get('type')} {error.get('code')} {self.message}".lower()
         super().__init__(self.message)
 
@@ -97,8 +98,7 @@ class Failure(Exception):
         key_name = endpoint.key_name or endpoint.preset.key_names[0]
         said = " ".join(self.message.split())[:400].rstrip(".")
         if self.broken == "unreachable":
-            check = "your connection" if endpoint.preset.hosted else "that the server is running"
-            return f"Cannot reach {who} at {endpoint.base_url} ({said}). Check {check}."
+            return f"Cannot reach {who} at {endpoint.base_url} ({said}). {self.advice}"
         if self.status == 402 or _NO_CREDIT.search(self.words):
             return f"Your {who} account has no credit left. Add some, or use -m local. ({said})"
         if self.status == 401 or re.search(r"invalid.api.key|api key not valid", self.words):

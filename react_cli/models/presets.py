@@ -84,6 +84,7 @@ class Endpoint:
     preset: Preset = CUSTOM
     key_name: str | None = None
     key: str | None = field(default=None, repr=False)
+    headers: tuple[tuple[str, str], ...] = ()  # beside the key
 
     @property
     def label(self) -> str:

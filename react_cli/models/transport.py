@@ -1,27 +1,188 @@
-"""The SDKs, used through their low-level calls: plain dicts out, plain dicts back.
+"""Send a request and read its reply: plain dicts out, plain dicts back.
 
-Their typed helpers walk the whole history on every request, and their retries cannot be seen.
+OpenAI and Groq are reached through their SDKs, and every other server through httpx2 alone, which
+loads far sooner. Of an SDK we use the low-level call: its typed helpers walk the whole history on
+every request, and its retries and its keep-alives cannot be seen.
 """
 
 import gc
 import json
-import os
 import threading
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
+from react_cli import __version__
+from react_cli.files.http import client_for, network_advice
 from react_cli.messages import Json
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
 
 _CONNECT_SECONDS = 10
+_MOST_EVENT_BYTES = 32_000_000
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._base_url = endpoint.base_url.rstrip("/")
+        self._client: Any = None
+        self._loading = threading.Lock()
+
+    def load(self) -> None:
+        with self._loading, _collection_paused():
+            self._client = self._client or self._make_client()
+
+    def stream(self, path: str, body: Json, timeout: float | None) -> Generator[Any]:
+        """The chunks of a streamed reply, with {} for a keep-alive. Closing it hangs up."""
+        self.load()
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str)
+        limits = self._http.Timeout(timeout, connect=_CONNECT_SECONDS)
+        with self._translated():
+            response = self._post(path, content.encode(errors="replace"), limits)
+            with closing(response):
+                _raise_if_refused(response)
+                kind = response.headers.get("content-type", "")
+                if "html" in kind:
+                    raise Failure("it sent a web page", status=200)
+                # JSON is an error, or comes from a server that does not stream.
+                read = _whole_body if "application/json" in kind else _events
+                yield from read(response.iter_bytes())
+
+    def beside_api(self, path: str, body: Json | None = None, timeout: float | None = 3) -> Any:
+        """Call one of a server's own routes, which stand next to /v1."""
+        self.load()
+        method, url = "GET" if body is None else "POST", self._base_url.removesuffix("/v1") + path
+        with self._translated():
+            response = self._client.request(method, url, json=body, timeout=timeout)
+            _raise_if_refused(response)
+            return response.json()
+
+    def close(self) -> None:
+        if self._client is not None:
+            self._client.close()
+
+    def _make_client(self) -> Any:
+        self._http = import_module("httpx2")
+        headers = {"User-Agent": f"react-cli/{__version__}", "Content-Type": "application/json"}
+        headers["Authorization"] = f"Bearer {self._endpoint.key or 'none'}"
+        return client_for(self._base_url, headers=headers | dict(self._endpoint.headers))
+
+    def _post(self, path: str, content: bytes, timeout: Any) -> Any:
+        """The response, with its body still unread."""
+        url = self._base_url + path
+        request = self._client.build_request("POST", url, content=content, timeout=timeout)
+        return self._client.send(request, stream=True)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        http = self._http
+        try:
+            yield
+        except (http.ConnectError, http.ConnectTimeout, http.ProxyError) as error:
+            advice = network_advice(self._base_url, error)
+            raise Failure(str(error), broken="unreachable", advice=advice) from error
+        except http.HTTPError as error:
+            stalled = isinstance(error, http.TimeoutException)
+            raise Failure(str(error), broken="stalled" if stalled else "dropped") from error
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise Failure("its reply was not JSON", broken="dropped") from error
+
+
+class SdkTransport(Transport):
+    """The SDK adds its own headers, such as OpenAI's organisation and project."""
+
+    def _make_client(self) -> Any:
+        is_groq = self._endpoint.provider == "groq"
+        self._sdk = import_module("groq" if is_groq else "openai")
+        self._http = import_module("httpx" if is_groq else "httpx2")
+        self._prefix = "/openai/v1" if is_groq else ""
+        client = client_for(self._base_url, self._http)
+        self._service = (self._sdk.Groq if is_groq else self._sdk.OpenAI)(
+            api_key=self._endpoint.key,
+            base_url=self._base_url.removesuffix(self._prefix),
+            max_retries=0,
+            http_client=client,
+        )
+        return client
+
+    def _post(self, path: str, content: bytes, timeout: Any) -> Any:
+        try:
+            return self._service.post(
+                self._prefix + path,
+                content=content,
+                cast_to=object,
+                stream=True,
+                stream_cls=self._sdk.Stream[object],
+                options={"timeout": timeout},
+            ).response
+        except self._sdk.APIStatusError as error:
+            return error.response
+        except self._sdk.APIConnectionError as error:
+            raise error.__cause__ from None  # the HTTP library's own error
+
+
+def transport_for(endpoint: Endpoint) -> Transport:
+    return (SdkTransport if endpoint.provider in ("openai", "groq") else Transport)(endpoint)
+
+
+def _raise_if_refused(response: Any) -> None:
+    if response.is_success:
+        return
+    body = response.read().decode(errors="replace")
+    with suppress(ValueError):
+        body = json.loads(body)
+    if response.is_redirect:  # never followed, since the key would go along
+        body = f"it redirects to {response.headers.get('location')}"
+    raise Failure(body, response.status_code, response.headers)
+
+
+def _events(pieces: Iterable[bytes]) -> Iterator[Any]:
+    """Server-sent events. The libraries' own readers swallow keep-alives, which we must time."""
+    data: list[bytes] = []
+    for line in _lines(pieces):
+        if line is None:
+            yield {}
+        elif line.startswith(b"data:"):
+            data.append(line[5:].strip())
+        elif not line and data:
+            event, data = b"\n".join(data), []
+            if event.startswith(b"[DONE]"):
+                return
+            yield json.loads(event or b"{}")
+
+
+def _lines(pieces: Iterable[bytes]) -> Iterator[bytes | None]:
+    """Whole lines, with None after each piece and a blank line at the end."""
+    unfinished = bytearray()
+    for piece in pieces:
+        ended, newline, rest = piece.rpartition(b"\n")
+        if newline:
+            yield from bytes(unfinished + ended + newline).splitlines()
+            unfinished.clear()
+        _extend(unfinished, rest)
+        yield None
+    yield from (*bytes(unfinished).splitlines(), b"")
+
+
+def _whole_body(pieces: Iterable[bytes]) -> Iterator[Any]:
+    body = bytearray()
+    for piece in pieces:
+        _extend(body, piece)
+        yield {}
+    yield json.loads(body)
+
+
+def _extend(held: bytearray, piece: bytes) -> None:
+    held += piece
+    if len(held) > _MOST_EVENT_BYTES:
+        raise Failure(f"it sent over {_MOST_EVENT_BYTES // 10**6} MB in one piece", status=200)
 
 
 @contextmanager
 def _collection_paused() -> Iterator[None]:
-    """An SDK's import makes many objects and no garbage, and looking for some is slow."""
+    """An import makes many objects and no garbage, and looking for some is slow."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -29,102 +190,3 @@ def _collection_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-class Transport:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._is_groq = endpoint.provider == "groq"
-        self._client: Any = None
-        self._loading = threading.Lock()
-
-    def load(self) -> None:
-        with self._loading:
-            if self._client is None:
-                with _collection_paused():
-                    self._sdk = import_module("groq" if self._is_groq else "openai")
-                    self._http = import_module("httpx" if self._is_groq else "httpx2")
-                    self._client = self._make_client()
-
-    def _make_client(self) -> Any:
-        import ssl
-
-        endpoint = self._endpoint
-        # Loading the certificate store takes a tenth of a second, and plain HTTP has no use for it.
-        plain = endpoint.base_url.startswith("http://")
-        http = self._sdk.DefaultHttpxClient(
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
-            trust_env=not endpoint.host.startswith(("127.", "localhost", "[::1]")),
-            follow_redirects=False,
-        )
-        # The SDK would otherwise take OpenAI's key and headers from the environment, for any host.
-        headers: dict[str, Any] = {}
-        if endpoint.provider not in ("openai", "groq"):
-            ambient = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-            names = [line.partition(":")[0].strip() for line in ambient]
-            headers = dict.fromkeys(
-                ["OpenAI-Organization", "OpenAI-Project", *names], self._sdk.omit
-            )
-        headers["Authorization"] = f"Bearer {endpoint.key or 'none'}"
-        make = self._sdk.Groq if self._is_groq else self._sdk.OpenAI
-        return make(
-            api_key=endpoint.key or "none",
-            base_url=endpoint.base_url.rstrip("/").removesuffix("/openai/v1" * self._is_groq),
-            max_retries=0,
-            default_headers=headers,
-            http_client=http,
-        )
-
-    def stream(self, path: str, body: Json, timeout: float | None) -> Generator[Json]:
-        """The chunks of a streamed reply. Closing the iterator hangs up."""
-        from pydantic_core import to_json
-
-        self.load()
-        with self._translated(connected=False):
-            stream = self._client.post(
-                "/openai/v1" * self._is_groq + path,
-                content=to_json(body),
-                cast_to=object,
-                stream=True,
-                stream_cls=self._sdk.Stream[object],
-                options={"timeout": self._http.Timeout(timeout, connect=_CONNECT_SECONDS)},
-            )
-        with stream, self._translated(connected=True):
-            kind = stream.response.headers.get("content-type", "")
-            if "html" in kind:
-                raise Failure("it sent a web page", status=200)
-            if "application/json" in kind:  # an error, or a server that does not stream
-                yield json.loads(stream.response.read())
-            else:
-                yield from stream
-
-    def beside_api(self, path: str, body: Json | None = None, timeout: float | None = 3) -> Any:
-        """Call one of llama.cpp's own routes, which stand next to /v1."""
-        self.load()
-        url = self._endpoint.base_url.rstrip("/").removesuffix("/v1") + path
-        with self._translated(connected=False):
-            if body is None:
-                return self._client.get(url, cast_to=object, options={"timeout": timeout})
-            return self._client.post(url, body=body, cast_to=object, options={"timeout": timeout})
-
-    def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
-
-    @contextmanager
-    def _translated(self, connected: bool) -> Iterator[None]:
-        sdk, http = self._sdk, self._http
-        try:
-            yield
-        except sdk.APIStatusError as error:
-            raise Failure(error.body, error.status_code, error.response.headers) from error
-        except (sdk.APIConnectionError, http.HTTPError) as error:
-            cause = error if isinstance(error, http.HTTPError) else error.__cause__ or error
-            if not connected and isinstance(cause, http.ConnectError | http.ConnectTimeout):
-                raise Failure(str(cause), broken="unreachable") from error
-            stalled = isinstance(cause, http.TimeoutException)
-            raise Failure(str(cause), broken="stalled" if stalled else "dropped") from error
-        except sdk.APIError as error:
-            raise Failure(error.body) from error
-        except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            raise Failure("its reply was not JSON", broken="dropped") from error
