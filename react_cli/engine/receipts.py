@@ -89,7 +89,8 @@ class _Numbers:
 def _other_readings(figure: Number) -> list[float]:
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", figure.text):  # 1.326 is 1326 in much of the world
         return [float(figure.text.replace(".", ""))]
-    return figure.parts()
+    pieces = re.split(r"[ ,]", figure.text)
+    return [f.value for p in pieces for f in find_numbers(p)] if len(pieces) > 1 else []
 
 
 def _excerpt(text: str, start: int, length: int) -> str:
