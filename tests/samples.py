@@ -1,5 +1,7 @@
 """Small files in the formats that users bring."""
 
+from pathlib import Path
+
 
 def pdf(text):
     from io import BytesIO
@@ -24,3 +26,9 @@ def pdf(text):
     page.replace_contents(stream)
     writer.write(out)
     return out.getvalue()
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -9,8 +9,10 @@ from contextlib import closing
 from pathlib import Path
 
 from react_cli.errors import ToolError
+from react_cli.files.documents.reader import read_document
 from react_cli.files.storage import fingerprint, folder, make_private
-from react_cli.files.workspace import SECRET_NAME, pages_of, resolve
+from react_cli.files.workspace import _SECRET_NAME as SECRET_NAME
+from react_cli.files.workspace import refuse_private_key, resolve
 
 _SUFFIXES = (".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".tex", ".text", ".pdf")
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
@@ -107,7 +109,8 @@ def _documents() -> Iterator[tuple[str, str]]:
 
 def _passages(path: str) -> Iterator[tuple[str, str, int, int, str]]:
     try:
-        pages = pages_of(resolve(path))
+        pages = read_document(resolve(path), path).pages
+        refuse_private_key("".join(pages), path)
     except (ToolError, OSError):
         return
     for page, text in enumerate(pages, 1):

@@ -1,52 +1,184 @@
-"""The files that tools may read: those inside the working folder, less the secret ones."""
+"""Which files a tool may touch: the one rule, for reading, writing and searching."""
 
+import os
 import re
+import subprocess
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from react_cli.errors import ConfigError, ToolError
-from react_cli.files.documents.pdf import pdf_pages
+from react_cli.errors import ToolError
 from react_cli.files.storage import folder
-from react_cli.files.text import read_bytes, read_text
 
-SECRET_NAME = re.compile(
+_SECRET_NAME = re.compile(
     r"\.env(?!\.(?:example|sample|template)$)(?:rc|[._-].*)?|.*\.env"
-    r"|.*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfvars|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519).*"
-    r"|[._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?mcp\.json"
-    r"|(?:credentials|secrets?|service.account.*|client.secret.*)\.(?:json|ya?ml|toml)|credentials"
+    r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfvars|tfstate(?:\.backup)?)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519).*|\.?mcp\.json|kubeconfig|\..*history|\..*[._-]token"
+    r"|[._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|my\.cnf|s3cfg|boto|dockercfg)"
+    r"|\.?(?:(?:.*[._-])?(?:credentials|secrets?|token)|auth|service.account.*|client.secret.*)"
+    r"\.(?:json|ya?ml|toml|ini|pickle)|\.?(?:credentials|token)|\.secrets?"
     r"|\.(?:ssh|aws|gnupg|kube|docker|git|azure)",
     re.IGNORECASE,
 )
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/:-]{9}")
+# Between the label and the key there may be a line break in any spelling, or a table's padding.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',|>]|\\+[rn]){0,200}"
+    r"(?:[\w+/]{16}|Proc-Type:|Version:|Comment:)"
+)
+_INSTALLED = {"node_modules", "__pycache__", "site-packages"}
+_MOST_ENTRIES = 200_000
+_MOST_NAMED = 5
+_OUTSIDE, _SECRET, _HIDDEN = "outside the working folder", "likely to hold secrets", "hidden"
+_WAY_IN = {
+    _OUTSIDE: "The user can attach it with @, or work in a folder that holds it.",
+    _SECRET: "Ask the user for what you need from it.",
+    _HIDDEN: "It opens if the user gives its path in their question.",
+}
 
 
-def resolve(path: str) -> Path:
-    root = Path.cwd().resolve()
-    named = Path(path.strip()).expanduser()
-    real = (root / named).resolve()
-    if not real.is_relative_to(root):
-        raise ToolError(f"{path} is outside the working folder, so it cannot be read.")
-    is_ours = real.parent == folder("data").resolve() and real.name.startswith("history.db")
-    if is_ours or any(map(SECRET_NAME.fullmatch, (named.name, *real.relative_to(root).parts))):
-        raise ToolError(f"{path} may hold secrets, so it cannot be read.")
+class Skipped:
+    """What was passed over, and why."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, why: str, name: str) -> None:
+        self._names[why].append(name)
+
+    def notes(self) -> list[str]:
+        groups = [
+            f"{len(names):,} {why} ({_first(names, _MOST_NAMED)})"
+            for why, names in self._names.items()
+        ]
+        return [f"Passed over: {'; '.join(groups)}."] if groups else []
+
+
+def resolve(path: str, typed: Sequence[str] = ()) -> Path:
+    """The file or folder to read. `typed` holds the arguments that the user typed themselves."""
+    real = _admit(path, typed, "read")
     if not (real.is_file() or real.is_dir()):
-        near = listing(real.parent if real.parent.is_dir() else root, 30)
+        near = listing(real.parent if real.parent.is_dir() else Path.cwd().resolve(), 30)
         raise ToolError(f"There is no file {path}. That folder holds: {near}")
     return real
 
 
+def resolve_for_writing(path: str, typed: Sequence[str] = ()) -> Path:
+    """The file to write, which need not exist, nor its folder."""
+    real = _admit(path, typed, "written")
+    if real.exists() and not real.is_file():
+        raise ToolError(f"{path} is not a file. Give a file's name.")
+    return real
+
+
+def refuse_private_key(text: str, name: str) -> None:
+    if _PRIVATE_KEY.search(text):
+        raise ToolError(f"{name} holds a private key, so it cannot be read.")
+
+
 def listing(directory: Path, most: int) -> str:
-    names = [p.name + "/" * p.is_dir() for p in sorted(directory.iterdir())]
-    shown = [name for name in names if not SECRET_NAME.fullmatch(name.rstrip("/"))]
-    return ", ".join(shown[:most]) + ", …" * (len(shown) > most) or "nothing"
+    """The names in a folder, less those of secrets."""
+    shown = [path for path in sorted(directory.iterdir()) if not _SECRET_NAME.fullmatch(path.name)]
+    return _first([path.name + "/" * path.is_dir() for path in shown], most) or "nothing"
 
 
-def pages_of(file: Path) -> list[str]:
-    """A PDF's pages, or a text file as one page."""
+def walk(top: Path | None = None, skipped: Skipped | None = None) -> Iterator[str]:
+    """The open files below `top`, shallowest first, by their paths from the working folder."""
+    rule, skipped, seen = _Rule(), skipped or Skipped(), 0
+    start = (top or rule.root).relative_to(rule.root).as_posix()
+    if top and top.is_file():
+        yield start
+        return
+    folders = deque(["" if start == "." else f"{start}/"])
+    named = folders[0]
+    while folders:
+        parent = folders.popleft()
+        try:
+            with os.scandir(rule.root / parent) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
+        except OSError:
+            skipped.add("unreadable", parent)
+            continue
+        if (seen := seen + len(entries)) > _MOST_ENTRIES:
+            raise ToolError(f"This folder holds over {_MOST_ENTRIES:,} files. Use a smaller one.")
+        for entry in entries:
+            path, is_folder = parent + entry.name, entry.is_dir(follow_symlinks=False)
+            if why := rule.why_skipped(entry, path, named):
+                skipped.add(why, (path if path.isprintable() else ascii(path)) + "/" * is_folder)
+            elif is_folder:
+                folders.append(f"{path}/")
+            else:
+                yield path
+
+
+def _admit(path: str, typed: Sequence[str], verb: str) -> Path:
+    rule = _Rule()
     try:
-        is_pdf = file.suffix.lower() == ".pdf"
-        pages = pdf_pages(read_bytes(file, 50)) if is_pdf else [read_text(file, 20)]
-    except ConfigError as error:
-        raise ToolError(str(error)) from None
-    if any(map(_PRIVATE_KEY.search, pages)):
-        raise ToolError(f"{file.name} holds a private key, so it cannot be read.")
-    return pages
+        given = Path(path.strip()).expanduser()
+        real = (rule.root / given).resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ToolError(f"{path!r} is not a usable path ({error}).") from None
+    why = _SECRET if _SECRET_NAME.fullmatch(given.name) else rule.why_closed(real)
+    # Naming a link is not naming the hidden file that it leads to.
+    is_named = path in typed and any(part[0] == "." and part in real.parts for part in given.parts)
+    if why and not (why == _HIDDEN and is_named):
+        raise ToolError(f"{path} is {why}, so it cannot be {verb}. {_WAY_IN[why]}")
+    return real
+
+
+class _Rule:
+    def __init__(self) -> None:
+        self.root = Path.cwd().resolve()
+        data = folder("data").resolve()
+        ours = [folder("config").resolve(), data, folder("cache").resolve()]
+        ours += [data / name for name in ("history.db", "history.db-wal", "prompts.txt")]
+        self._ours = {
+            path.relative_to(self.root).as_posix() for path in ours if self.root in path.parents
+        }
+
+    def why_closed(self, real: Path) -> str | None:
+        if not real.is_relative_to(self.root):
+            return _OUTSIDE
+        path = real.relative_to(self.root)
+        if any(self._is_secret(each.name, each.as_posix()) for each in (path, *path.parents)):
+            return _SECRET
+        return _HIDDEN if path.parts and self._is_hidden(path.as_posix()) else None
+
+    def why_skipped(self, entry: os.DirEntry[str], path: str, named: str) -> str | None:
+        """For an entry of a folder that is open, at or below the folder `named`."""
+        if self._is_secret(entry.name, path):
+            return _SECRET
+        if self._is_hidden(path, named):
+            return _HIDDEN
+        if not entry.name.isprintable():
+            return "oddly named"
+        if entry.is_dir(follow_symlinks=False):
+            return "of installed code" if entry.name in _INSTALLED else None
+        if entry.is_symlink():
+            real = Path(os.path.realpath(entry))
+            return self.why_closed(real) or (None if os.path.isfile(real) else "linked to no file")
+        return None if entry.is_file() else "not text"
+
+    def _is_secret(self, name: str, path: str) -> bool:
+        return path in self._ours or _SECRET_NAME.fullmatch(name) is not None
+
+    def _is_hidden(self, path: str, named: str = "") -> bool:
+        return "/." in f"/{path.removeprefix(named)}" and path not in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        """The hidden files that git tracks, and the folders that lead to them."""
+        # A repository's own settings could name a program to run as its monitor.
+        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", ".*", "*/.*"]
+        try:
+            listed = subprocess.run(
+                command, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return set()
+        files = [Path(name) for name in os.fsdecode(listed.stdout).split("\0") if name]
+        return {each.as_posix() for file in files for each in (file, *file.parents)}
+
+
+def _first(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

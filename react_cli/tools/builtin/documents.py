@@ -1,7 +1,8 @@
 """Reading and searching the files in the working folder."""
 
+from react_cli.files.documents.reader import read_document
 from react_cli.files.search import search
-from react_cli.files.workspace import listing, pages_of, resolve
+from react_cli.files.workspace import listing, refuse_private_key, resolve
 
 
 def read_file(path: str, line: int = 1) -> str:
@@ -9,7 +10,8 @@ def read_file(path: str, line: int = 1) -> str:
     file = resolve(path)
     if file.is_dir():
         return listing(file, 500)
-    return "\n\n".join(pages_of(file)).split("\n", max(0, line - 1))[-1]
+    refuse_private_key(text := read_document(file, path).text, path)
+    return text.split("\n", max(0, line - 1))[-1]
 
 
 def search_documents(query: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.files.documents.pdf import pdf_pages
+from react_cli.files.documents.reader import read_document
 from react_cli.files.text import decode
 from react_cli.tools.builtin._web import SECONDS, user_agent
 from react_cli.tools.tool import tool
@@ -93,7 +93,7 @@ def _get(address: Any, typed: bool, deadline: float) -> tuple[Any, bytes]:
 
 def _main_text(body: bytes, response: Any, url: str) -> str:
     if body.startswith(b"%PDF"):
-        return "\n\n".join(pdf_pages(body))
+        return read_document(body, url).text
     kind = response.headers.get("content-type", "")
     text = body.decode(response.encoding, "replace") if response.charset_encoding else decode(body)
     if "\0" in text or kind.startswith(("image/", "audio/", "video/")):

@@ -1,0 +1,38 @@
+"""What every reader of a format gives."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from react_cli.errors import ToolError
+
+_TYPOGRAPHY = re.compile("[\ufb00-\ufb06]|\u00ad\n?")
+
+
+class Document(NamedTuple):
+    pages: Sequence[str]  # only a PDF has more than one
+    notes: Sequence[str] = ()  # what was left out or assumed
+    is_paged: bool = False
+
+    @property
+    def text(self) -> str:
+        if len(self.pages) == 1:
+            return self.pages[0]
+        return "\n\n".join(f"[page {n}]\n{page}" for n, page in enumerate(self.pages, 1) if page)
+
+
+class Unreadable(ToolError):
+    """`why` is the few words under which a search counts such files."""
+
+    def __init__(self, name: str, why: str, advice: str) -> None:
+        super().__init__(f"{name} is {why}. {advice}")
+        self.why = why
+
+
+def plain_letters(text: str) -> str:
+    """Without the ligatures and soft hyphens of typesetting. NFKC would also turn 10² into 102."""
+    return _TYPOGRAPHY.sub(
+        lambda found: "" if found[0][0] == "\u00ad" else unicodedata.normalize("NFKC", found[0]),
+        text,
+    )
