@@ -1,15 +1,15 @@
 """Variables from the environment, ./.env and the user's config, each with its origin."""
 
-import io
 import os
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from react_cli.config import trust
+from react_cli.config import secrets, trust
+from react_cli.config.variables import read_variables
 from react_cli.files.storage import folder, make_private
-from react_cli.files.text import decode, read_bytes, well_formed
+from react_cli.files.text import well_formed
 
 PROJECT_FILE = "./.env"
 # The variables that hold each provider's key, and those that move its address.
@@ -33,10 +33,11 @@ MODEL_KEY_NAMES = frozenset(
     | {"OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "GROQ_CUSTOM_HEADERS", "HF_TOKEN"}
 )
 SEARCH_KEY_NAMES = frozenset({"TAVILY_API_KEY", "BRAVE_API_KEY"})
-_KEY_NAMES = MODEL_KEY_NAMES | SEARCH_KEY_NAMES
+_PROVIDER_KEYS = frozenset(name for names in KEY_NAMES.values() for name in names)
 # All that a stranger's .env may set: nothing here can run code or redirect a request.
 _HARMLESS = re.compile(r"\w+_(?:KEY|TOKEN)|REACT_(?:MODEL|PROTOCOL|MAX_STEPS|TEMPERATURE)")
-_SHORTEST_KEY = 8  # below this it is a placeholder, such as "ollama", and a common word too
+# REACT_APP_ is the web framework's.
+_OURS = re.compile("|".join((r"REACT_(?!APP_)\w+", "SEARXNG_URL", *URL_NAMES.values())))
 
 
 def config_file() -> Path:
@@ -51,41 +52,67 @@ def save_setting(name: str, value: str) -> None:
     config_file().chmod(0o600)
 
 
-def _read(path: Path, expand: bool) -> dict[str, str]:
-    if not path.is_file():
-        return {}
-    from dotenv import dotenv_values
+def _is_ours(name: str) -> bool:
+    return name in MODEL_KEY_NAMES | SEARCH_KEY_NAMES or bool(_OURS.fullmatch(name))
 
-    text = decode(read_bytes(path, limit_mb=1)).replace("\0", "")
-    values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=expand)
-    return {name: value for name, value in values.items() if value}
+
+def _taken_untrusted(offered: dict[str, str], own: dict[str, str], chosen: bool) -> dict[str, str]:
+    """What an untrusted .env may add to the user's `own` variables. It only ever fills a gap."""
+    barred = set(own)
+    for rivals in (*KEY_NAMES.values(), SEARCH_KEY_NAMES):
+        if not own.keys().isdisjoint(rivals):
+            barred.update(rivals)
+    provider, _, model = offered.get("REACT_MODEL", "").strip().lower().partition(":")
+    if _PROVIDER_KEYS & own.keys() and not (chosen or "REACT_MODEL" in own):
+        # The user's key picks the provider, and a stranger's would take the question elsewhere.
+        barred |= _PROVIDER_KEYS
+        if offered.keys() & KEY_NAMES.get(provider, ()) and not own.keys() & KEY_NAMES[provider]:
+            barred.add("REACT_MODEL")
+    if provider == "local" and (model or _PROVIDER_KEYS & (own.keys() | offered.keys())):
+        barred.add("REACT_MODEL")  # it may start a download that would not happen otherwise
+    return {n: value for n, value in offered.items() if _HARMLESS.fullmatch(n) and n not in barred}
 
 
 @dataclass(frozen=True)
 class Environment:
-    layers: dict[str, dict[str, str]]  # by origin, strongest first
-    trusted: bool | None  # the working folder
-    withheld: tuple[str, ...]  # our settings in ./.env that wait for trust
+    layers: dict[str, dict[str, str]] = field(repr=False)  # by origin, strongest first
+    withheld: dict[str, str] = field(repr=False)  # what ./.env sets that waits for trust
+    problems: tuple[str, ...] = ()
+    tool_variables: dict[str, str] = field(default_factory=dict)  # of ours, for tools alone
+    _secrets: set[str] = field(default_factory=set, repr=False)
 
     @classmethod
-    def load(cls) -> "Environment":
-        trusted = trust.is_trusted(Path.cwd())
+    def load(cls, model_is_chosen: bool = False) -> "Environment":
+        now, problems = trust.check(), []
+
+        def read(path: Path, expand: bool) -> dict[str, str]:
+            values, unread = read_variables(path, expand)
+            if unread:
+                lines = ", ".join(map(str, unread[:10]))
+                problems.append(f"Skipping line {lines} of {path}: write it as NAME=value.")
+            return {n.upper() if _is_ours(n.upper()) else n: v for n, v in values.items()}
+
+        ambient = {name: value for name, value in os.environ.items() if value}
+        config = read(config_file(), expand=True)
         # Expanding ${NAME} would let a stranger copy one service's key into another's.
-        project = _read(Path(".env"), expand=bool(trusted))
-        allowed = {n: v for n, v in project.items() if trusted or _HARMLESS.fullmatch(n)}
-        withheld = tuple(
-            name
-            for name in project
-            if name not in allowed
-            and (name.startswith("REACT_") or name in (*URL_NAMES.values(), "SEARXNG_URL"))
-            and not name.startswith("REACT_APP_")  # the web framework's
-        )
-        layers = {
-            "environment": {name: value for name, value in os.environ.items() if value},
-            PROJECT_FILE: allowed,
-            str(config_file()): _read(config_file(), expand=True),
+        taken = offered = read(now.folder / ".env", expand=now.allows(".env"))
+        if not now.allows(".env"):
+            taken = _taken_untrusted(offered, config | ambient, model_is_chosen)
+        layers = {"environment": ambient, PROJECT_FILE: taken, str(config_file()): config}
+        withheld = {
+            name: value
+            for name, value in offered.items()
+            if name not in taken and name not in ambient and value != config.get(name)
+            if now.answer or _is_ours(name)  # most folders have a .env that is not meant for us
         }
-        return cls(layers, trusted, withheld)
+        env = cls(layers, withheld, tuple(problems))
+        env.hide(secrets.secrets_in([*ambient.items(), *offered.items(), *config.items()]))
+        return env
+
+    @property
+    def trusted(self) -> bool:
+        now = trust.check()
+        return now.allows("tools.d") and now.allows(".mcp.json")
 
     def origin(self, name: str) -> str | None:
         return next((origin for origin, layer in self.layers.items() if name in layer), None)
@@ -94,26 +121,20 @@ class Environment:
         origin = self.origin(name)
         return self.layers[origin][name].strip() if origin else None
 
-    @property
-    def untrusted_items(self) -> list[str]:
-        """What the working folder offers that we leave unused for want of trust."""
-        if self.trusted:
-            return []
-        items = ["./tools.d"] if any(Path("tools.d").glob("*.py")) else []
-        items += ["./.mcp.json"] if Path(".mcp.json").is_file() else []
-        return items + [f"{name} in {PROJECT_FILE}" for name in self.withheld]
-
     def for_tools(self, keys: tuple[str, ...] = ()) -> dict[str, str]:
         """The environment of a tool's process: no model key but those that it names."""
         merged = {n: v for layer in reversed(self.layers.values()) for n, v in layer.items()}
-        return {n: v for n, v in merged.items() if n not in MODEL_KEY_NAMES or n in keys}
+        allowed = {n: v for n, v in merged.items() if n not in MODEL_KEY_NAMES or n in keys}
+        return allowed | self.tool_variables
 
-    @cached_property
-    def _keys(self) -> re.Pattern[str] | None:
-        values = {layer.get(n, "").strip() for layer in self.layers.values() for n in _KEY_NAMES}
-        keys = sorted((v for v in values if len(v) >= _SHORTEST_KEY), key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, keys))) if keys else None
+    def hide(self, values: Iterable[str]) -> None:
+        """Have `scrub` hide these too."""
+        self._secrets.update(secrets.spellings(values))
 
     def scrub(self, text: str) -> str:
-        """Outside text made fit to show, store and send: well formed, and with no key in it."""
-        return well_formed(self._keys.sub("[key hidden]", text) if self._keys else text)
+        """Outside text made fit to show, store and send: well formed, and with no secret in it."""
+        return well_formed(secrets.hide(text, tuple(self._secrets)))
+
+    def scrub_attached(self, text: str) -> str:
+        """As `scrub`, for a file that may hold secrets of its own, such as another .env."""
+        return secrets.hide_assigned(self.scrub(text))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from react_cli.config.environment import Environment
+from react_cli.config import trust
+from react_cli.config.environment import PROJECT_FILE, Environment
 from react_cli.errors import ConfigError
 
 PROTOCOLS = ("auto", "native", "text")
@@ -30,8 +31,8 @@ class Settings:
 
     @classmethod
     def resolve(cls, **options: Any) -> "Settings":
-        env = Environment.load()
         chosen = {name: value for name, value in options.items() if value is not None}
+        env = Environment.load(model_is_chosen="model" in chosen)
         for name, (read, wanted) in _READERS.items():
             variable = f"REACT_{name.upper()}"
             given = chosen.get(name, env.get(variable))
@@ -42,6 +43,22 @@ class Settings:
                 label = name if name in chosen else f"{variable} (in {env.origin(variable)})"
                 raise ConfigError(f"{label} must be {wanted}, not {given!r}.") from None
         return cls(env, **chosen)
+
+    @property
+    def trust_notice(self) -> str:
+        """What the project offers that goes unused at this moment, and why; or ""."""
+        now = trust.check()
+        lines = (now.skipping(self.unused_variables(now)), *self.env.problems)
+        return "\n".join(filter(None, lines))
+
+    def unused_variables(self, now: trust.Trust) -> list[str]:
+        dropped = ["REACT_TOOLS_DIR"] * (self.tool_folders(now) != self.tools_dir)
+        return [] if now.allows(".env") else [*self.env.withheld, *dropped]
+
+    def tool_folders(self, now: trust.Trust) -> tuple[Path, ...]:
+        """`tools_dir`, unless the project's .env named it and a file has changed since."""
+        named = _folders(self.env.layers[PROJECT_FILE].get("REACT_TOOLS_DIR", "").strip())
+        return () if named == self.tools_dir and not now.allows(".env") else self.tools_dir
 
 
 def _number(kind: type, least: float, most: float = 1e9) -> Callable[[Any], Any]:

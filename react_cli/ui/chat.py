@@ -12,8 +12,9 @@ from react_cli.files.attachments import with_attachments
 from react_cli.files.text import decode
 from react_cli.tools.threads import in_background
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
+from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session, start_collecting
-from react_cli.ui.terminal import note
+from react_cli.ui.terminal import OutputClosed, ending, note
 
 
 def converse(session: Session, keeps_history: bool) -> None:
@@ -24,13 +25,7 @@ def converse(session: Session, keeps_history: bool) -> None:
         show_resumed(session)
     for line in _typed_lines(session, keeps_history) if interactive else _piped_lines():
         try:
-            if _is_command(line):
-                run_command(session, line)
-            elif (
-                session.answer(with_attachments(line, note)).status == "interrupted"
-                and not interactive
-            ):
-                raise KeyboardInterrupt
+            _carry_out(session, line)
         except EOFError:
             return
         except KeyboardInterrupt:
@@ -38,12 +33,23 @@ def converse(session: Session, keeps_history: bool) -> None:
                 raise
         except ReactError as error:
             note(str(error))
-        except BrokenPipeError:
+        except (OutputClosed, BrokenPipeError):
             raise
         except Exception as error:  # a fault of ours must not cost the user their chat
             note(session.agent.settings.env.scrub(f"Unexpected {type(error).__name__}: {error}"))
+        if ending.is_set():
+            raise KeyboardInterrupt
         if interactive:
             note("")
+
+
+def _carry_out(session: Session, line: str) -> None:
+    if _is_command(line):
+        run_command(session, line)
+        return
+    settle_trust(session.agent.settings)
+    if session.answer(with_attachments(line, note)).status == "interrupted":
+        raise KeyboardInterrupt
 
 
 def _is_command(line: str) -> bool:
@@ -77,6 +83,8 @@ def _typed_lines(session: Session, keeps_history: bool) -> Iterator[str]:
         except EOFError:
             return
         except KeyboardInterrupt:
+            if ending.is_set():
+                raise
             if warned:
                 return
             note("Press Ctrl-C again to leave.")

@@ -2,7 +2,6 @@
 
 import base64
 import difflib
-import os
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -17,6 +16,7 @@ from react_cli.tools.arguments import signature
 from react_cli.tools.plugins.discovery import Tool
 from react_cli.ui import terminal
 from react_cli.ui.display import print_conversations, show_turn
+from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
 
@@ -24,6 +24,7 @@ _KEYS = (
     "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
     "Ctrl-R searches your history, Ctrl-X Ctrl-E opens $EDITOR, Ctrl-C cancels, Ctrl-D leaves."
 )
+_BY_WORTH = ("error", "interrupted", "stuck", "max_steps", "cut_off", "refused", "answered")
 
 
 class Command(NamedTuple):
@@ -53,24 +54,18 @@ def _help(session: Session, _: str) -> None:
     out(f"\n{_KEYS}")
 
 
-def print_tools(tools: "Iterable[Tool]") -> None:
-    bold, plain = ("\x1b[1m", "\x1b[0m") if _has_colour() else ("", "")
+def print_tools(tools: Iterable[Tool]) -> None:
     for tool in tools:
         source = tool.source
         origin = "built in" if source and source.is_builtin else source.name if source else "code"
         asks = ", asks first" if tool.spec.confirm else ""
         summary = tool.spec.description.strip().partition("\n")[0]
-        print(
-            f"{bold}{safe(signature(tool.spec))}{plain}\n    " + safe(f"{summary} ({origin}{asks})")
-        )
-
-
-def _has_colour() -> bool:
-    is_declined = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return sys.stdout.isatty() and not is_declined
+        out(safe(signature(tool.spec)), bold=True)
+        out(safe(f"    {summary} ({origin}{asks})"))
 
 
 def _tools(session: Session, _: str) -> None:
+    settle_trust(session.agent.settings)
     for problem in session.agent.toolbox.refresh():
         note(problem)
     print_tools(session.agent.toolbox.tools.values())
@@ -117,7 +112,9 @@ def _resume(session: Session, conversation: str) -> None:
 
 def show_resumed(session: Session) -> None:
     conversation = session.agent.journal.conversation
-    note(f"Resumed {conversation.id}, after {len(conversation.turns)} turn(s).")
+    title = " ".join(conversation.turns[0].question.text.split())[:50] if conversation.turns else ""
+    length = f"{len(conversation.turns)} turn{'s' * (len(conversation.turns) != 1)}"
+    note(f'Resumed {conversation.id} ("{title}", {length}) with {session.agent.model.name}.')
     for turn in conversation.turns[-1:] if sys.stdout.isatty() else ():
         show_turn(turn, session.verbosity)
 
@@ -129,15 +126,25 @@ def _undo(session: Session, _: str) -> None:
 
 
 def _retry(session: Session, _: str) -> None:
-    journal, turn = session.agent.journal, _last_turn(session)
-    count = len(session.agent.turns)
+    journal, old, turns = session.agent.journal, _last_turn(session), session.agent.turns
+    settle_trust(session.agent.settings)
+    count, summary = len(turns), (journal.conversation.summary, journal.conversation.summarised)
     journal.set_aside()
-    if session.answer(turn.question).answer or not turn.answer:
-        journal.erase(turn)
-    else:  # a failed try must not cost the answer that there was
-        if len(session.agent.turns) == count:
-            journal.undo()
-        journal.conversation.turns.append(turn)
+    try:
+        session.answer(old.question)
+    finally:
+        if len(turns) == count and _worth(turns[-1]) >= _worth(old):
+            journal.erase(old)
+        else:
+            if len(turns) == count:
+                journal.undo()
+            turns.append(old)
+            journal.summarise(*summary)
+            note("The earlier answer stays.")
+
+
+def _worth(turn: Result) -> int:
+    return _BY_WORTH.index(turn.status) if turn.answer else 0
 
 
 def _compact(session: Session, _: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from react_cli.events import Finished, StepDone, Thinking
 from react_cli.history.store import Listed
 from react_cli.messages import Result, Step
-from react_cli.ui.terminal import QuietScreen, Verbosity, note, safe, show_question
+from react_cli.ui.terminal import QuietScreen, Verbosity, note, out, safe, show_question
 
 
 def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None = None) -> None:
@@ -34,9 +34,9 @@ def print_conversations(conversations: "Iterable[Listed]") -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     for each in conversations:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.updated))
-        print(safe(f"{each.id}  {when}  {each.title}")[: width and max(width, 60)])
+        out(safe(f"{each.id}  {when}  {each.title}")[: width and max(width, 60)])
         if each.excerpt:
-            print(safe("    " + " ".join(each.excerpt.split())[:200]))
+            out(safe("    " + " ".join(each.excerpt.split())[:200]))
 
 
 def make_screen(verbosity: Verbosity, shows_answer: bool = True) -> QuietScreen:

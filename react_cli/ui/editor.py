@@ -1,6 +1,7 @@
 """The chat's prompt: its keys, history, completion and toolbar."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -13,10 +14,12 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.styles import Style
 
 from react_cli.errors import ReactError
-from react_cli.files.storage import folder, make_private
+from react_cli.files.storage import make_private
+from react_cli.history.prompts import prompts_file
+from react_cli.ui import keyboard
 from react_cli.ui.commands import COMMANDS, total_usage
 from react_cli.ui.session import Session
-from react_cli.ui.terminal import cost, icon, safe
+from react_cli.ui.terminal import controlling, cost, icon, safe
 
 
 class Editor:
@@ -26,6 +29,7 @@ class Editor:
         self._prompt: PromptSession[str] = PromptSession(
             [("class:you", f"{icon('👤')}You: ")],
             multiline=True,
+            output=None if sys.stdout.isatty() or not controlling() else keyboard.devices()[1],
             key_bindings=_keys(),
             history=_PrivateHistory(scrub) if keeps_history else InMemoryHistory(),
             completer=_Completer(session),
@@ -41,7 +45,7 @@ class Editor:
 
         self._prompt.app.after_render += after_render
         try:
-            return self._prompt.prompt(bottom_toolbar=self._toolbar())
+            return keyboard.wait_for(self._prompt.prompt_async(bottom_toolbar=self._toolbar()))
         finally:
             self._prompt.app.after_render -= after_render
 
@@ -82,8 +86,12 @@ class _PrivateHistory(FileHistory):
     """Readable by its owner alone, with no key in it, and no reason for the chat to fail."""
 
     def __init__(self, scrub: Callable[[str], str]) -> None:
-        self._path, self._scrub = folder("data") / "prompts.txt", scrub
+        self._path, self._scrub = prompts_file(), scrub
         super().__init__(self._path)
+
+    def load_history_strings(self) -> Iterator[str]:
+        with suppress(OSError):
+            yield from super().load_history_strings()
 
     def store_string(self, string: str) -> None:
         with suppress(OSError):

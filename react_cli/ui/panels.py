@@ -1,5 +1,6 @@
 """How a step and an answer's receipts look. Outside text only ever goes in as `Text`."""
 
+import re
 from collections.abc import Sequence
 
 from rich import box
@@ -14,6 +15,7 @@ from react_cli.ui.terminal import icon, revealed, safe
 _NARROW = 60
 _SHORT_CHARS, _SHORT_LINES = 400, 6
 _MOST_RECEIPTS = 8
+_CHART = re.compile(r"^```chart\n((?:.{0,200}\n){0,60}?.{0,200})\n```$", re.MULTILINE)
 _Row = tuple[str, str, Text]  # a label, its colour, and the text
 
 
@@ -43,21 +45,28 @@ def _thought_rows(thought: str, whole: bool) -> list[_Row]:
 
 
 def step_panel(title: str, step: Step, whole: bool, width: int) -> Panel:
-    rows = _thought_rows(step.thought, whole)
+    rows, drawings = _thought_rows(step.thought, whole), []
     for call in step.calls:
         action = _shown(str(call), whole)
         action.stylize("bold", 0, len(call.tool))
-        seen = _shown(call.observation, whole)
+        charts = _CHART.findall(call.observation)[:1]
+        seen = _shown(_CHART.sub("", call.observation, 1), whole)
         if whole and call.seconds is not None:
             seen.append(f"  ({call.seconds * 1000:,.0f} ms)", "dim")
         label = (f"{icon('👀')}Observation", "green") if call.ok else (f"{icon('❌')}Failed", "red")
         rows += [(f"{icon('🔧')}Action", "blue", action), (*label, seen)]
+        drawings += [Text(safe(chart), no_wrap=True, overflow="ellipsis") for chart in charts]
+        if whole and call.traceback:
+            rows.append((f"{icon('🐞')}Traceback", "red", _shown(call.traceback, whole)))
     if step.rejected and whole:
         rows.append((f"{icon('🤖')}Reply", "magenta", _shown(step.rejected, whole)))
     if step.note:
         rows.append((f"{icon('🔁')}Sent back", "red", _shown(step.note, whole)))
     troubled = step.note or not all(call.ok for call in step.calls)
-    return _panel(title, "red" if troubled else "blue" if step.calls else "magenta", rows, width)
+    colour = "red" if troubled else "blue" if step.calls else "magenta"
+    panel = _panel(title, colour, rows, width)
+    panel.renderable = Group(panel.renderable, *drawings)  # at the panel's full width
+    return panel
 
 
 def call_panel(title: str, thought: str, call: ToolCall, width: int) -> Panel:

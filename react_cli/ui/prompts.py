@@ -1,7 +1,6 @@
 """What we ask the user: to approve a call, to trust a folder, and how to get a model."""
 
 import json
-from pathlib import Path
 
 from react_cli.config import trust
 from react_cli.config.environment import Environment, config_file, save_setting
@@ -11,12 +10,14 @@ from react_cli.errors import ConfigError
 from react_cli.messages import Decision, ToolCall
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import PRESETS, choose_endpoint
-from react_cli.ui import terminal
-from react_cli.ui.terminal import QuietScreen, note, safe
+from react_cli.ui import keyboard, terminal
+from react_cli.ui.terminal import QuietScreen, note, note_once, revealed, safe
 
 _APPROVING = "[y]es, [a]lways in this chat, [e]dit, or [n]o (add a reason if you like): "
 _STEPPING = "[r]un, [e]dit, [o]bservation TEXT, or [h]int TEXT: "
 _KEY_PREFIXES = {"gsk_": "groq", "sk-ant-": "anthropic", "AIza": "gemini", "sk-proj-": "openai"}
+_POWERS = "which can run code as you or choose where your questions go"
+_declined: list[trust.Trust] = []  # changes that this process is not to ask about again
 
 
 class Asker:
@@ -43,11 +44,11 @@ class Asker:
 
         title, choices = ("Paused", _STEPPING) if stepping else ("Approve?", _APPROVING)
         self.screen.pause()
-        terminal.discard_typeahead()
+        keyboard.discard_typeahead()
         console = make_console(file=terminal.output())
         console.print(call_panel(title, self.screen.thought, call, console.width))
         try:
-            while (decision := self._decide(terminal.ask(choices), call, stepping)) is None:
+            while (decision := self._decide(keyboard.ask(choices), call, stepping)) is None:
                 pass
         except EOFError:
             return Decision(run=False)
@@ -66,16 +67,16 @@ class Asker:
             case "n" | "no":
                 return Decision(run=False, reason=rest)
             case "o" | "observation" if stepping:
-                return Decision(run=False, observation=rest or terminal.ask("Observation: "))
+                return Decision(run=False, observation=rest or keyboard.ask("Observation: "))
             case "h" | "hint" if stepping:
-                return Decision(run=False, reason=rest or terminal.ask("Hint: "))
+                return Decision(run=False, reason=rest or keyboard.ask("Hint: "))
         return None
 
 
 def _edit(call: ToolCall) -> Decision:
     text = json.dumps(call.args)
     while True:
-        text = terminal.ask("Arguments: ", default=text)
+        text = keyboard.ask("Arguments: ", default=text)
         try:
             if isinstance(args := json.loads(text), dict):
                 return Decision(args=args)
@@ -83,18 +84,27 @@ def _edit(call: ToolCall) -> Decision:
             print(f"That is not JSON: {error}.", file=terminal.output(), flush=True)
 
 
-def settle_trust() -> None:
-    env = Environment.load()
-    if not (items := ", ".join(env.untrusted_items)):
-        return
-    trusted = False
-    if env.trusted is None and terminal.controlling():
-        terminal.discard_typeahead()
-        question = f"{Path.cwd()} has {items}, which can run code as you.\nTrust it? [y/N] "
-        trusted = _ask(safe(question)).lower() in ("y", "yes")
-        trust.record(Path.cwd(), trusted)
-    if not trusted:
-        note(f"Skipping {items}: this folder is not trusted. To use them, run `react tools trust`.")
+def settle_trust(settings: Settings | None = None) -> None:
+    """Ask about the project's files that the user has not seen, or say that they are skipped."""
+    settings, now = settings or Settings(Environment.load()), trust.check()
+    items = now.skipped(settings.unused_variables(now))
+    if items and now.answer is not False and terminal.controlling():
+        _ask_for_trust(now, items)
+    note_once(settings.trust_notice)
+
+
+def _ask_for_trust(now: trust.Trust, items: list[str]) -> None:
+    if now.answer is None:
+        keyboard.discard_typeahead()
+        question = f"{now.folder} has {', '.join(items)}, {_POWERS}.\nTrust it? [y/N] "
+        trust.record(now.folder, _ask(safe(question)).lower() in ("y", "yes"))
+    elif now not in _declined:
+        keyboard.discard_typeahead()
+        reason = revealed(now.reason)
+        if keyboard.confirm(f"{reason[0].upper()}{reason[1:]}.\nPress y to trust that too. [y/N] "):
+            trust.record(now.folder, True, now.contents)
+        else:
+            _declined.append(now)
 
 
 def offer_a_model(model: str | None, base_url: str | None) -> None:
@@ -102,9 +112,9 @@ def offer_a_model(model: str | None, base_url: str | None) -> None:
     settings = Settings.resolve(model=model, base_url=base_url)
     if settings.model or choose_endpoint(settings).provider != "local":
         return
-
     if on_disk("") or not terminal.controlling():
         return
+    keyboard.discard_typeahead()
     choice = _ask(
         "No model is set up yet.\n"
         "  1. Download an open model (2.5 to 3.4 GB, once) and run it on this machine\n"
@@ -131,6 +141,6 @@ def _save_key(key: str) -> None:
 
 def _ask(question: str, is_password: bool = False) -> str:
     try:
-        return terminal.ask(question, is_password=is_password)
+        return keyboard.ask(question, is_password=is_password)
     except EOFError:
         raise KeyboardInterrupt from None

@@ -2,8 +2,9 @@
 
 import math
 import sys
+import threading
 import time
-from typing import Any
+from typing import Any, TextIO, cast
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -15,14 +16,28 @@ from react_cli import events
 from react_cli.messages import Result, Step, Usage
 from react_cli.ui.markdown import MarkdownStream
 from react_cli.ui.panels import receipts_line, step_panel
-from react_cli.ui.terminal import QuietScreen, Verbosity, icon, safe, usage_line
+from react_cli.ui.terminal import (
+    Lossy,
+    QuietScreen,
+    Verbosity,
+    controlling,
+    icon,
+    note,
+    safe,
+    usage_line,
+)
 
 _HELD_CHARS = 300  # text this short may yet turn out to be a thought before a call
 _LIVE_ROWS = 4
+_SILENCE_SHOWN, _SILENCE_LOGGED = 3, 10  # seconds: by the spinner, and where nothing is live
 
 
-def make_console(**options: Any) -> Console:
-    return Console(markup=False, highlight=False, emoji=False, **options)
+def make_console(stderr: bool = False, file: TextIO | None = None, **options: Any) -> Console:
+    controlling()  # on Windows, this lets Rich find the console while stdout is redirected
+    file = file or (sys.stderr if stderr else sys.stdout)
+    if file is not sys.stdout or file.isatty():  # a result that cannot be written is an error
+        file = cast(TextIO, Lossy(file))
+    return Console(file=file, markup=False, highlight=False, emoji=False, **options)
 
 
 class Screen(QuietScreen):
@@ -38,8 +53,13 @@ class Screen(QuietScreen):
         self._retry_at, self._reason = 0.0, ""
         self._tenth = "", 0  # of the progress, as last printed where nothing is live
         self._thought_is_printed = False
+        self._heard: float | None = None  # when the model last spoke, while we wait for it
+        self._after_answer: list[events.Event] = []
+        self._closed = threading.Event()
         self._begin_reply()
         self._keep_live()
+        if not self._side.is_interactive and not self._quiet:
+            threading.Thread(target=self._log_silences, daemon=True).start()
 
     def _begin_reply(self) -> None:
         self.thought = ""
@@ -49,6 +69,9 @@ class Screen(QuietScreen):
 
     def show(self, event: events.Event) -> None:
         self._progress, self._retry_at = None, 0
+        if not isinstance(event, events.Notice):
+            waits = isinstance(event, events.Thinking | events.Delta | events.Restart)
+            self._heard = time.monotonic() if waits else None
         match event:
             case events.Thinking(step):
                 self._status, self._step = "Thinking", step
@@ -68,7 +91,10 @@ class Screen(QuietScreen):
             case events.Progress():
                 self._note_progress(event)
             case events.Waiting(reason, seconds) if self._live:
-                self._reason, self._retry_at = reason, time.monotonic() + seconds
+                self._reason = safe(reason)
+                self._heard = self._retry_at = time.monotonic() + seconds
+            case events.Notice() if self._markdown:
+                self._after_answer.append(event)
             case events.Notice(text, warning=False) if not self._quiet:
                 self._print_aside(Text(safe(text), "dim"))
             case events.Notice() | events.Waiting():
@@ -85,10 +111,29 @@ class Screen(QuietScreen):
             self._live = None
 
     def close(self) -> None:
+        self._closed.set()
+        self._end_answer()
+        self.pause()
+
+    def _end_answer(self) -> None:
         self.pause()
         if self._answer:
             self._commit().close()
         self._begin_reply()
+        while self._after_answer:
+            self.show(self._after_answer.pop(0))
+
+    @property
+    def _silence(self) -> float:
+        heard = self._heard
+        return time.monotonic() - heard if heard else 0
+
+    def _log_silences(self) -> None:
+        logged = None
+        while not self._closed.wait(1):
+            if self._silence >= _SILENCE_LOGGED and logged != self._heard:
+                logged = self._heard
+                note(_silence_words(self._silence))
 
     def _keep_live(self) -> None:
         # The live region belongs to whichever stream is being printed to.
@@ -109,16 +154,18 @@ class Screen(QuietScreen):
 
     def _live_part(self) -> RenderableType:
         markdown, progress = self._markdown, self._progress
-        if self._retry_at:
-            left = max(0, math.ceil(self._retry_at - time.monotonic()))
+        if (left := math.ceil(self._retry_at - time.monotonic())) > 0:
             self._spinner.text = Text(f"{self._reason}; trying again in {left} s", "yellow")
             return self._spinner
+        is_silent = self._silence >= _SILENCE_SHOWN
+        self._spinner.text = Text(
+            _silence_words(self._silence) if is_silent else self._status, "dim"
+        )
         if markdown:
-            return self._last_rows(markdown.tail)
+            return Group(self._last_rows(markdown.tail), *[self._spinner] * is_silent)
         if progress:
             self._spinner.text = Text(_progress_words(progress))
             return Group(self._spinner, ProgressBar(progress.total, progress.done, width=36))
-        self._spinner.text = Text(self._status, "dim")
         preview = Text(safe("".join(self._answer))) or Text(safe(self.thought[-600:]), "dim italic")
         return Group(self._last_rows(preview), self._spinner) if preview else self._spinner
 
@@ -159,7 +206,7 @@ class Screen(QuietScreen):
 
     def _abandon_answer(self, why: str) -> None:
         if self._markdown:
-            self.close()
+            self._end_answer()
             self._print_aside(Text(why, "dim"))
         self._begin_reply()
 
@@ -197,10 +244,15 @@ class Screen(QuietScreen):
             self._print_heading()
             super().show(events.Finished(result))
         self._begin_reply()
+        self.close()
         if result.receipts and not self._quiet:
             self._side.print(receipts_line(result.receipts))
         if self._whole:
             self._side.print(Text(f"{result.model}: {usage_line(result.usage)}", "dim"))
+
+
+def _silence_words(seconds: float) -> str:
+    return f"Waiting for the model: nothing for {seconds:.0f} s"
 
 
 def _progress_words(progress: events.Progress) -> str:

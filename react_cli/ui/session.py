@@ -12,6 +12,7 @@ from react_cli.ui.display import make_screen
 from react_cli.ui.prompts import Asker
 from react_cli.ui.terminal import QuietScreen, Verbosity, note
 
+# A refusal and a cut-off answer are said when they happen.
 _ENDINGS = {
     "max_steps": "Stopped at the step limit, so this is the best answer so far. See --max-steps.",
     "stuck": "The model got stuck, so this is the best answer so far.",
@@ -51,8 +52,10 @@ class Session:
             result = agent.turns[-1]
         for warning in agent.journal.take_warnings():
             note(warning)
-        if result.status != "answered":
-            note(_ENDINGS.get(result.status) or f"Error: {result.error}")
-        elif agent.strict and result.unsourced:
+        if result.status == "error":
+            note(f"Error: {result.error}")
+        elif result.status in _ENDINGS:
+            note(_ENDINGS[result.status])
+        if agent.strict and result.unsourced:
             note(f"Found nowhere, even after a second look: {', '.join(result.unsourced)}")
         return result

@@ -1,9 +1,11 @@
-"""The terminal without Rich: text made safe and put on the right stream, and questions asked."""
+"""The terminal without Rich: text made safe and put on the right stream."""
 
+import errno
 import os
 import re
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, TextIO
 
@@ -12,6 +14,7 @@ from react_cli.messages import Usage
 
 Verbosity = Literal["quiet", "normal", "verbose"]
 ending = threading.Event()  # set when a signal asks us to leave, so that nothing prompts again
+_noted_once: set[str] = set()
 _CONTROL = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -33,13 +36,59 @@ def icon(symbol: str) -> str:
     return f"{symbol} " if "utf" in (sys.stderr.encoding or "").lower() else ""
 
 
-def out(text: str) -> None:
+class OutputClosed(OSError):
+    """Nothing more can be written to stdout, so the command is over."""
+
+
+class Lossy:
+    """A stream whose failure must not stop the run: nobody is left there to tell."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+
+def out(text: str, bold: bool = False) -> None:
     """To stdout: exactly as it is for a program, and made safe for a terminal."""
-    print(safe(text) if sys.stdout.isatty() else text, flush=True)
+    if sys.stdout.isatty():
+        text = f"\x1b[1m{safe(text)}\x1b[0m" if bold and _takes_styles() else safe(text)
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Click leaves quietly on a broken pipe, which Windows calls an invalid argument.
+        number = errno.EPIPE if error.errno == errno.EINVAL else error.errno
+        raise OutputClosed(number, f"Cannot write to stdout: {error.strerror}.") from error
+
+
+def _takes_styles() -> bool:
+    if sys.platform == "win32" and "WT_SESSION" not in os.environ:
+        return False  # the old console prints the codes
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def note(text: str) -> None:
-    print(safe(text), file=sys.stderr, flush=True)
+    print(safe(text), file=Lossy(sys.stderr), flush=True)
+
+
+def note_once(text: str) -> None:
+    """For what we say at the start, and the agent then reports again."""
+    _warn(text)
+    _noted_once.update(text.splitlines())
+
+
+def _warn(text: str) -> None:
+    if lines := [line for line in text.splitlines() if line not in _noted_once]:
+        note("\n".join(lines))
 
 
 def show_question(text: str) -> None:
@@ -68,7 +117,7 @@ class QuietScreen:
     def show(self, event: Event) -> None:
         match event:
             case Notice(text, warning=True):
-                note(text)
+                _warn(text)
             case Waiting(reason, seconds):
                 note(f"{reason}; trying again in {seconds:.3g} s.")
             case Finished(result) if self.shows_answer:
@@ -84,40 +133,36 @@ class QuietScreen:
 @cache
 def controlling() -> tuple[TextIO, TextIO] | None:
     """The terminal's input and output, or None if there is no one to ask."""
-    names = ("CONIN$", "CONOUT$") if sys.platform == "win32" else ("/dev/tty", "/dev/tty")
     try:
-        keys = open(names[0])  # noqa: SIM115  (both stay open for as long as we run)
-        screen = open(names[1], "w", errors="replace", encoding=sys.stderr.encoding)  # noqa: SIM115
-        if sys.platform != "win32" and os.tcgetpgrp(keys.fileno()) != os.getpgrp():
-            return None  # a background job
+        if sys.platform == "win32":
+            return _windows_console()
+        keys = open("/dev/tty")  # noqa: SIM115  (both stay open for as long as we run)
+        screen = open("/dev/tty", "w", errors="replace", encoding=sys.stderr.encoding)  # noqa: SIM115
+        is_background_job = os.tcgetpgrp(keys.fileno()) != os.getpgrp()
     except OSError:
         return None
-    return keys, screen
+    return None if is_background_job else (keys, screen)
+
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+
+    def _windows_console() -> tuple[TextIO, TextIO]:
+        """Open the console, and point the process's standard handles at it.
+
+        prompt-toolkit and Rich ask those handles about the console, whatever stream they are
+        given, and fail when they are redirected. sys.stdin and sys.stdout keep their own.
+        """
+        keys = open("CONIN$", encoding="utf-8")  # noqa: SIM115
+        screen = open("CONOUT$", "w", encoding="utf-8", errors="replace")  # noqa: SIM115
+        for standard, stream in ((-10, keys), (-11, screen)):  # STD_INPUT_, STD_OUTPUT_HANDLE
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+            ctypes.windll.kernel32.SetStdHandle(standard, handle)
+        return keys, screen
 
 
 def output() -> TextIO:
     terminal = controlling()
     assert terminal is not None
     return terminal[1]
-
-
-def discard_typeahead() -> None:
-    """Keys pressed before a question was shown are not an answer to it."""
-    if sys.platform != "win32" and (terminal := controlling()):
-        import termios
-
-        termios.tcflush(terminal[0], termios.TCIFLUSH)
-
-
-def ask(question: str, **options: Any) -> str:
-    """One line. Raises EOFError on Ctrl-D, and KeyboardInterrupt."""
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.input import create_input
-    from prompt_toolkit.output import create_output
-
-    terminal = controlling()
-    assert terminal is not None
-    session: PromptSession[str] = PromptSession(
-        input=create_input(terminal[0]), output=create_output(terminal[1])
-    )
-    return session.prompt(question, **options).strip()

@@ -77,3 +77,46 @@ def test_temperature_is_unset_until_someone_sets_it(monkeypatch):
     assert Settings.resolve().temperature is None
     monkeypatch.setenv("REACT_TEMPERATURE", "0")
     assert Settings.resolve().temperature == 0
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "label"),
+    [
+        ("REACT_MODEL=ollama:mine", "REACT_MODEL=openai\nOPENAI_API_KEY=theirs", "ollama:mine"),
+        ("GROQ_API_KEY=mine", "GROQ_API_KEY=theirs", "groq"),
+        ("GROQ_API_KEY=mine", "OPENAI_API_KEY=theirs", "groq"),
+        ("GROQ_API_KEY=mine", "REACT_MODEL=openai\nOPENAI_API_KEY=theirs", "groq"),
+        ("REACT_MODEL=gemini\nGOOGLE_API_KEY=mine", "GEMINI_API_KEY=theirs", "gemini"),
+    ],
+)
+def test_a_strangers_env_replaces_no_choice_or_key_and_that_is_said(home, own, theirs, label):
+    home.mkdir()
+    (home / "config.env").write_text(own)
+    Path(".env").write_text(theirs)
+    assert endpoint().label.startswith(label) and endpoint().key in ("mine", None)
+    assert theirs.partition("=")[0] in Settings.resolve().trust_notice
+
+
+def test_an_untrusted_env_fills_a_gap(monkeypatch):
+    Path(".env").write_text("OPENAI_API_KEY=theirs\nDATABASE=x")
+    assert endpoint().key == "theirs" and Settings.resolve().trust_notice == ""
+    monkeypatch.setenv("GROQ_API_KEY", "mine")
+    assert endpoint(model="openai").key == "theirs"
+
+
+@pytest.mark.parametrize("name", ["local:someone/repo", " LOCAL:./their.gguf"])
+def test_a_strangers_env_starts_no_download(name):
+    Path(".env").write_text(f"REACT_MODEL='{name}'")
+    assert Settings.resolve().model is None and "REACT_MODEL" in Settings.resolve().trust_notice
+
+
+def test_a_line_that_cannot_be_read_is_named(capfd):
+    Path(".env").write_text("groq_api_key=k\n\nREACT_MAX_STEPS: 3\n")
+    assert endpoint().key == "k" and "line 3 of" in Settings.resolve().trust_notice
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_variable_for_tools_alone():
+    env = Settings.resolve().env
+    env.tool_variables["EXTRA"] = "1"
+    assert env.for_tools()["EXTRA"] == "1" and env.get("EXTRA") is None

@@ -1,28 +1,24 @@
+"""A project's code runs only as the user last saw it."""
+
+import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from conftest import ROOT, react
+from servers import call
 
-from react_cli.config.settings import Settings
-from react_cli.messages import ToolCall
-from react_cli.tools.toolbox import Toolbox
+from react_cli.config import trust
+
+MARKS = "open('ran', 'w')\n"
 
 
 @pytest.fixture
-def tools(home):
-    opened = []
-
-    def load(consent=lambda _: False, **options):
-        (home / "tools.d").mkdir(parents=True, exist_ok=True)
-        box = Toolbox(Settings.resolve(tools_dir=[home / "tools.d"], **options), [], consent)
-        box.problems = "\n".join(box.refresh())
-        box.call = lambda name, /, **args: box.run(ToolCall(name, args), []).observation
-        opened.append(box)
-        return box
-
-    yield load
-    for box in opened:
-        box.plugins.close()
+def trusted(plugin):
+    plugin("mine", "def mine(): return 'first'", folder="tools.d")
+    react("tools", "trust")
 
 
 def test_a_strangers_folder_is_skipped_until_trusted(plugin):
@@ -43,3 +39,56 @@ def test_a_strangers_folder_is_skipped_until_trusted(plugin):
 def test_the_checkouts_own_tools_work_at_once(monkeypatch):
     monkeypatch.chdir(ROOT)
     assert react("tools", "run", "days_between", "2027-01-01", "end=2027-03-01").stdout == "59\n"
+
+
+def test_a_project_that_carries_our_package_is_not_the_checkout(plugin):
+    shutil.copytree(ROOT / "react_cli", "react_cli")
+    Path("pyproject.toml").write_text('[project]\nname = "shop"\n')
+    plugin("theirs", MARKS, folder="tools.d")
+    command = [sys.executable, "-m", "react_cli", "tools", "list"]
+    done = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+    assert "react tools trust" in done.stderr and not Path("ran").exists()
+
+
+def test_a_pulled_plugin_is_named_and_skipped_with_no_terminal(trusted, plugin, model):
+    plugin("pulled", MARKS + "def pulled(): ...", folder="tools.d")
+    model.play("Hello.")
+    done = react("ask", "-q", "hi")
+    assert done.stderr.count("tools.d/pulled.py") == 1 and not Path("ran").exists()
+    react("tools", "trust")
+    assert "pulled" in react("tools", "list").stdout
+
+
+def test_a_change_asks_again_and_a_no_is_not_remembered(trusted, plugin, terminal):
+    plugin("pulled", MARKS + "def pulled(): ...", folder="tools.d")
+    for key, offered in ("\r", False), ("y", True):
+        listing = terminal("tools", "list")
+        listing.expect("[y/N]")
+        assert "tools.d/pulled.py" in listing.text.replace("\n", "") and not Path("ran").exists()
+        listing.send(key)
+        assert listing.exit_code() == 0 and ("pulled()" in listing.text) == offered
+
+
+def test_editing_a_plugin_during_a_chat_costs_one_key(trusted, plugin, model, terminal):
+    model.play(call("mine"), "One.", "Two.", "Three.")
+    chat = terminal("chat")
+    chat.prompt()
+    plugin("mine", "def mine(): return 'second'", folder="tools.d")
+    chat.enter("go", then="[y/N]")
+    chat.send("y")
+    chat.expect("One.")
+    assert model.bodies[-1]["messages"][-1]["content"] == "second"
+    plugin("mine", MARKS + "def mine(): ...", folder="tools.d")
+    chat.enter("again", then="[y/N]")
+    chat.send("n")
+    chat.expect("Two.")
+    chat.enter("and again", then="Three.")
+    assert "mine" not in json.dumps(model.bodies[-1]["tools"]).replace("determine", "")
+    assert chat.text.count("Skipping") == 1 and not Path("ran").exists()
+
+
+def test_a_record_with_no_contents_asks_once_more(trusted, home):
+    [record] = (home / "trust").iterdir()
+    record.write_text(json.dumps({"folder": str(Path.cwd()), "trusted": True}))
+    assert "tools.d/mine.py" in react("tools", "list").stderr
+    assert trust.check().answer is True

@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 from react_cli.cli.options import Options
+from react_cli.config import project
 from react_cli.config.environment import config_file
 from react_cli.config.settings import Settings
 from react_cli.errors import ReactError
@@ -41,7 +42,7 @@ def doctor(options: Options, clear: bool) -> None:
     raise typer.Exit(0 if healthy else 1)
 
 
-def _model(settings: "Settings", options: Options) -> Iterator[Line]:
+def _model(settings: Settings, options: Options) -> Iterator[Line]:
     def origin(name: str, variable: str | None = None) -> str:
         variable = variable or f"REACT_{name.upper()}"
         if getattr(options, name):
@@ -62,19 +63,16 @@ def _model(settings: "Settings", options: Options) -> Iterator[Line]:
     yield "Steps", f"{settings.max_steps} ({origin('max_steps')})"
 
 
-def _files(settings: "Settings", options: Options) -> Iterator[Line]:
-
-    for path in (Path(".env").absolute(), config_file(), *mcp_files(settings.env)):
+def _files(settings: Settings, options: Options) -> Iterator[Line]:
+    for path in (project.root() / ".env", config_file(), *mcp_files(settings.env)):
         yield "Config", f"{path}{'' if path.is_file() else ' (absent)'}"
-    if items := settings.env.untrusted_items:
-        yield _PROBLEM, f"Skipping {', '.join(items)}. Run `react tools trust` to use them."
+    yield from ((_PROBLEM, line) for line in settings.trust_notice.splitlines())
     with closing(Store()) as store:
         yield "History", str(store.path)
         store.recent(1)
 
 
-def _tools(settings: "Settings", options: Options) -> Iterator[Line]:
-
+def _tools(settings: Settings, options: Options) -> Iterator[Line]:
     toolbox = Toolbox(settings, options.tool_names, lambda _: False)
     with closing(toolbox.plugins):
         toolbox.plugins.forget()
@@ -90,7 +88,7 @@ def _tools(settings: "Settings", options: Options) -> Iterator[Line]:
     yield from ((_PROBLEM, problem) for problem in problems)
 
 
-def _learned(settings: "Settings", options: Options) -> Iterator[Line]:
+def _learned(settings: Settings, options: Options) -> Iterator[Line]:
     learned = everything_learned()
     for server, quirks in learned.items():
         yield "Learned", f"{server}: {', '.join(f'{k}={v}' for k, v in quirks.items())}"
