@@ -14,7 +14,7 @@ from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.loop import Run
 from react_cli.engine.seams import drain
 from react_cli.errors import ConfigError
-from react_cli.messages import Question, Reply, Result, Step, ToolCall, Usage
+from react_cli.messages import Conversation, Question, Reply, Result, Step, ToolCall, Usage
 
 _OURS = "react"  # our key in a message's metadata, and the name on a note that we wrote
 
@@ -59,7 +59,7 @@ def to_graph(agent: Agent, **compile_options: Any) -> CompiledStateGraph[Any]:
 
 
 def _as_message(reply: Reply, run: Run) -> AIMessage:
-    usage = Usage(tuple(run.spent))
+    usage, context = Usage(tuple(run.spent)), run.context
     problems = {call.id: call.problem for call in reply.calls if call.problem}
     return AIMessage(
         reply.answer or (reply.text if reply.problem else reply.thought),
@@ -76,6 +76,7 @@ def _as_message(reply: Reply, run: Run) -> AIMessage:
                 "call_problems": problems,
             }
             | ({} if reply.answer is None else {"status": run.status})
+            | ({"summary": [context.summary, context.summarised]} if context.summary else {})
         },
     )
 
@@ -105,7 +106,9 @@ def _restore(agent: Agent, messages: Sequence[BaseMessage]) -> Run:
         elif isinstance(message, AIMessage) and turns:
             reply, turn = _as_reply(message), turns[-1]
             if reply.answer is not None:
-                turns[-1] = replace(turn, answer=reply.answer, provider_data=reply.provider_data)
+                turns[-1] = replace(
+                    turn, answer=reply.answer, status="answered", provider_data=reply.provider_data
+                )
             else:
                 step = _step(reply, messages[index + 1 : index + 1 + len(reply.calls)])
                 turns[-1] = replace(turn, steps=(*turn.steps, step))
@@ -115,7 +118,12 @@ def _restore(agent: Agent, messages: Sequence[BaseMessage]) -> Run:
     if current.answer:  # another node has answered since the user last spoke
         earlier, current = turns, Result(Question("Go on from here."))
     system = "\n\n".join(str(m.text) for m in messages if isinstance(m, SystemMessage))
-    run = agent.start_run(earlier, current.question, AnswerCheck(agent.strict, None), system)
+    notes = (m.response_metadata.get(_OURS, {}) for m in reversed(messages))
+    summary, summarised = next((ours["summary"] for ours in notes if "summary" in ours), ("", 0))
+    if summarised > len(earlier):  # the state has been trimmed since
+        summary, summarised = "", 0
+    conversation = Conversation(None, earlier, summary, summarised)
+    run = agent.start_run(conversation, current.question, AnswerCheck(agent.strict, None), system)
     for step in current.steps:
         run.record(step)
     return run

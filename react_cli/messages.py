@@ -121,6 +121,7 @@ class Question:
     attached: str = ""
     images: tuple[str, ...] = ()  # data: URLs
     origin: Origin = "user"  # of `text`, which is "attached" if it was piped in
+    notices: tuple[str, ...] = ()  # what was skipped or assumed in gathering it
 
     @property
     def passages(self) -> list[Passage]:
@@ -297,5 +298,15 @@ class Result:
     @property
     def messages(self) -> list[Message]:
         # Providers want an assistant's turn between two questions, however the first one ended.
-        closing = self.answer or "(This turn ended before an answer.)"
+        unfinished = self.status in ("interrupted", "error") or not self.answer
+        closing = f"{self.answer} {'(This turn ended before an answer.)' * unfinished}".strip()
         return [self.question, *self.steps, Answer(closing, self.provider_data)]
+
+
+@dataclass
+class Conversation:
+    id: str | None = None
+    turns: list[Result] = field(default_factory=list)
+    summary: str = ""  # stands in for the first `summarised` turns, in prompts only
+    summarised: int = 0
+    setup: Json = field(default_factory=dict)  # the model and the options that it was held with

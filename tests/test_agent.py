@@ -1,12 +1,14 @@
 import asyncio
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import add
 from servers import call, calls, say
 
-from react_cli import events
+from react_cli import ReactError, Reply, events
+from react_cli.testing import ScriptedModel
 
 
 def last_message(model):
@@ -88,3 +90,36 @@ def test_the_last_turn_asks_for_an_answer(model, agent, protocol):
     model.play(call("add", a=0, b=1), "Final Answer: 1")
     assert agent(max_steps=1, protocol=protocol).run("go").answer == "1"
     assert "final answer now" in last_message(model)
+
+
+def test_threads_that_share_an_agent_take_turns(agent):
+    class Slow(ScriptedModel):
+        def reply(self, prompt):
+            time.sleep(0.02)
+            return super().reply(prompt)
+
+    talk = agent(model := Slow(["ok"] * 6))
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(talk.run, "abcdef"))
+    assert [len(prompt.messages) for prompt in model.prompts] == [1, 3, 5, 7, 9, 11]
+
+
+def test_a_stream_left_open_keeps_its_text_and_blocks_nothing(agent):
+    talk = agent(ScriptedModel(["Half of it", "Next."]))
+    stream = talk.stream("one")
+    next(event for event in stream if isinstance(event, events.Delta))
+    assert talk.run("two").answer == "Next."
+    assert (talk.turns[0].status, talk.turns[0].answer) == ("interrupted", "Half of it")
+
+
+def test_a_closed_agent_runs_nothing(agent):
+    with agent(model := ScriptedModel(["never"])) as talk:
+        pass
+    with pytest.raises(ReactError, match="closed"):
+        talk.run("go")
+    assert model.prompts == []
+
+
+def test_an_answer_cut_at_the_output_limit_says_so(agent):
+    result = agent(ScriptedModel([Reply(answer="It is", cut_off=True)])).run("go")
+    assert result.status == "cut_off" and "output limit" in result.notices[0]

@@ -2,6 +2,9 @@
 
 from servers import call
 
+from react_cli import ToolCall
+from react_cli.testing import ScriptedModel
+
 
 def test_a_graph_with_a_checkpointer_nested_in_a_larger_one(model, agent):
     from langgraph.checkpoint.memory import InMemorySaver
@@ -34,3 +37,14 @@ def test_a_graph_keeps_the_engines_limits(model, agent):
     model.play(*(call("add", a=n, b=1) for n in range(30)), "enough")
     last = to_graph(agent(max_steps=30)).invoke({"messages": [("user", "go")]})["messages"][-1]
     assert (last.content, last.response_metadata["react"]["status"]) == ("enough", "max_steps")
+
+
+def test_a_graph_summarises_once(agent):
+    from react_cli.langgraph import to_graph
+
+    model = ScriptedModel(
+        ["A summary.", *(ToolCall("add", {"a": n, "b": 1}) for n in range(3)), "done"], window=2000
+    )
+    messages = [("user", "one"), ("assistant", "word " * 1500), ("user", "two")]
+    assert to_graph(agent(model)).invoke({"messages": messages})["messages"][-1].content == "done"
+    assert all("A summary." in prompt.system for prompt in model.prompts[1:])

@@ -1,8 +1,6 @@
 """The whole command line. A command's module is imported as it runs, so `--help` is instant."""
 
 import re
-import sys
-from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any
 
@@ -78,25 +76,15 @@ memory_app = _group("memory", "List and delete the facts that the agent was told
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit code."""
-    for stream in (sys.stdout, sys.stderr):
-        # A program gets the exact text; a terminal gets what it can show.
-        encoding = None if stream.isatty() else "utf-8"
-        stream.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     try:
         app(arguments, prog_name="react")
     except SystemExit as end:
         return int(end.code or 0)
-    except KeyboardInterrupt:
-        return 130
     except (ReactError, OSError) as error:
         from react_cli.ui.terminal import note
 
         note(f"Error: {error}")
         return 1
-    finally:
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError):
-                stream.flush()
     return 0
 
 

@@ -1,11 +1,13 @@
 """From a command's options to the parts that it runs on."""
 
+from textwrap import shorten
+
 import typer
 
 from react_cli.agent import Agent
 from react_cli.cli.options import Options
 from react_cli.config.settings import Settings
-from react_cli.engine.execute import Approver
+from react_cli.tools.approval import Approver
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui import terminal
 from react_cli.ui.prompts import Asker, offer_a_model, settle_trust
@@ -35,12 +37,24 @@ def open_session(options: Options) -> Session:
     if options.step and not terminal.controlling():
         raise typer.BadParameter("--step needs a terminal.")
     settle_trust()
-    offer_a_model(options.model, options.base_url)
+    if not (is_resumed := options.go_on or options.resume):
+        offer_a_model(options.model, options.base_url)
     asker = Asker(options.yes)
     agent = make_agent(options, asker)
-    if options.go_on or options.resume:
-        agent.resume(options.resume)
+    if is_resumed:
+        _resume(agent, options)
     return Session(agent, asker, options.verbosity)
+
+
+def _resume(agent: Agent, options: Options) -> None:
+    usual = agent.model.name
+    agent.resume(options.resume)
+    if not options.quiet or agent.model.name != usual:
+        title = "".join(shorten(turn.question.text[:200], 40) for turn in agent.turns[:1])
+        server = f" at {agent.settings.base_url}" if agent.settings.base_url else ""
+        note(
+            f"Going on with {agent.journal.conversation.id} ({title}), on {agent.model.name}{server}."
+        )
 
 
 def open_toolbox(options: Options, approve: Approver, afresh: bool = False) -> Toolbox:

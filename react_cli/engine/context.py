@@ -4,15 +4,18 @@ The view changes only when it must, and then by a lot, so that between two such 
 only grows at its end and the provider's cache keeps hitting.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from react_cli.engine.seams import Model, Stream, estimate_tokens
-from react_cli.engine.summary import digest, summarise
+from react_cli.engine.offer import FIND_TOOLS, Offer, find_tools
+from react_cli.engine.paging import READ_MORE, ClippedTexts
+from react_cli.engine.seams import Model, Stream, Tools, estimate_tokens
+from react_cli.engine.summary import summarise, transcript
 from react_cli.errors import ProviderError
 from react_cli.events import Notice
 from react_cli.messages import (
     Answer,
+    Conversation,
     Json,
     Message,
     Prompt,
@@ -25,109 +28,157 @@ from react_cli.messages import (
     to_json,
 )
 
-_FULL = 0.8  # of the window; the rest is for the reply
+_REPLY_SHARE, _MOST_REPLY_TOKENS = 0.2, 16_000  # of the window, kept free
 _AFTER_SHRINKING = 0.6  # of the room
 _PAGE_CHARS = 8000
 _OLD_OBSERVATION_CHARS = 100
 _IMAGE_TOKENS = 800
-READ_MORE = ToolSpec(
-    "read_more",
-    "Read on in a clipped text, from a position or from where a phrase next appears.",
-    {
-        "type": "object",
-        "properties": {
-            "id": {"type": "integer"},
-            "start": {"type": "integer", "default": 0},
-            "find": {"type": "string", "default": ""},
-        },
-        "required": ["id"],
-    },
-    returns="str",
-)
-_FOOTER_CHARS = 120
-_LEAD_CHARS = 100
+_READ_EARLIER = f"Use {READ_MORE.name}(id=0) to read or search those turns in full."
 
 
 class Context:
     def __init__(
         self,
         system: str,
-        tools: tuple[ToolSpec, ...],
+        tools: Tools,
         model: Model,
-        summary: str = "",
+        earlier: Conversation,
         answer_schema: Json | None = None,
     ) -> None:
         self._system, self._tools, self._answer_schema = system, tools, answer_schema
-        self._fixed = 150 + estimate_tokens(system + to_json([spec.definition for spec in tools]))
+        self._offer = Offer()
+        self._offered: tuple[ToolSpec, ...] = ()
+        self._fixed = self._without_tools = 150 + estimate_tokens(system)
+        self._update_offer()
         self._model = model
-        self.clipped = ClippedTexts()
-        self.summary = summary  # of the turns that are no longer here
-        self.turns_summarised = 0
+        self.summary, self.summarised = earlier.summary, earlier.summarised
+        self._gone = [m for turn in earlier.turns[: self.summarised] for m in turn.messages]
+        self._may_summarise = True
+        self._clipped = ClippedTexts(lambda: transcript(self._gone))
         self._whole: list[Message] = []
         self._shown: list[Message] = []
-        self._size = 0
-        self._question_at = 0
+        self._size = self._question_at = 0
         self._dropped: list[Step] = []  # of this turn
+        for turn in earlier.turns[self.summarised :]:
+            for message in turn.messages:
+                self.add(message)
 
     @property
-    def _room(self) -> int:
-        return int(self._model.window * _FULL) - self._fixed - estimate_tokens(self.summary)
+    def own_tools(self) -> dict[str, Callable[[ToolCall], ToolResult]]:
+        return {
+            READ_MORE.name: lambda call: self._clipped.read(call, self._page_chars),
+            FIND_TOOLS: lambda call: find_tools(self._tools.specs, call),
+        }
 
     @property
     def share_used(self) -> float:
-        return min(
-            1.0, (self._size + self._fixed + estimate_tokens(self.summary)) / self._model.window
-        )
+        used = self._size + self._fixed + estimate_tokens(self.summary)
+        return min(1.0, used / self._model.window)
+
+    @property
+    def _for_the_reply(self) -> int:
+        return int(min(self._model.window * _REPLY_SHARE, _MOST_REPLY_TOKENS))
+
+    @property
+    def _room(self) -> int:
+        taken = self._for_the_reply + self._fixed + estimate_tokens(self.summary)
+        return self._model.window - taken
+
+    @property
+    def _page_chars(self) -> int:
+        return max(_OLD_OBSERVATION_CHARS, min(_PAGE_CHARS, self._room // 3 * 4))
 
     def add(self, message: Message) -> None:
         if isinstance(message, Question):
             self._question_at = len(self._shown)
+        elif isinstance(message, Step):
+            self._offer.observe(message)
         self._whole.append(message)
-        self._shown.append(self._clipped(message, self._room))
+        self._shown.append(self._fitted(message, self._room))
         self._size += _size(self._shown[-1])
 
     def prompt(self, last_turn: bool) -> Prompt:
-        summary = f"\n\nEarlier in this conversation: {self.summary}" if self.summary else ""
-        has_pager = any(spec.name == READ_MORE.name for spec in self._tools)
-        tools = (*self._tools, READ_MORE) if self.clipped and not has_pager else self._tools
-        return Prompt(self._system + summary, self._shown, tools, last_turn, self._answer_schema)
+        system, tools = self._system, self._offered
+        if self._gone:
+            summary = self.summary or "(left out)"
+            system += f"\n\nEarlier in this conversation: {summary}\n{_READ_EARLIER}"
+        if (self._clipped or self._gone) and all(spec.name != READ_MORE.name for spec in tools):
+            tools += (READ_MORE,)
+        return Prompt(system, self._shown, tools, last_turn, self._answer_schema)
 
     def fit(self) -> Stream[list[RequestUsage]]:
-        """Shrink, the least valuable first, until the prompt fits."""
+        """Shrink, the least valuable first, until the prompt fits. Say what was cut."""
         spent: list[RequestUsage] = []
-        if self._size <= self._room:
-            return spent
-        goal = int(self._room * _AFTER_SHRINKING)
-        self._reshow(range(len(self._shown) - 1), old=True)
-        self._reshow({self._question_at, len(self._shown) - 1}, old=False)
-        if self._size > goal and self._question_at:
-            yield Notice("Summarising earlier turns to make room.")
-            spent = self.summarise_turns(goal)
-        if self._size > goal:
-            self._drop_steps(goal)
-        if self._size > self._room + self._model.window * (1 - _FULL) / 2:
+        self._update_offer()
+        if self._size > self._room:
+            spent = yield from self._shrink()
+        if self._size > self._room + self._for_the_reply / 2:
             raise ProviderError(
                 f"The question and the tools need about {self._size + self._fixed:,} tokens, which "
                 f"is too many for {self._model.name}. Shorten the question, pipe long text in "
                 "beside a short one, or offer fewer tools with --tools."
             )
+        for at in sorted({self._question_at, len(self._shown) - 1}):
+            for what, whole, shown in _long_parts(self._whole[at], self._shown[at]):
+                if len(shown) < len(whole):
+                    cut = f"{what} has {len(whole):,} characters, too many to send whole."
+                    rest = "The model gets its start, and can page through or search the rest."
+                    yield Notice(f"{cut} {rest}", warning=True)
         return spent
 
-    def summarise_turns(self, goal: int) -> list[RequestUsage]:
-        """Replace the oldest whole turns with a summary, until `goal` tokens remain."""
-        cut, size = 0, self._size
-        while cut < self._question_at and (
-            size > goal or not isinstance(self._shown[cut], Question)
-        ):
-            size -= _size(self._shown[cut])
-            cut += 1
-        old = self._whole[:cut]
-        self.summary, spent = summarise(self._model, self.summary, old)
-        self.turns_summarised += sum(isinstance(message, Question) for message in old)
-        del self._whole[:cut], self._shown[:cut]
-        self._question_at -= cut
-        self._size = size
+    def compact(self) -> None:
+        """Replace every turn with a summary."""
+        self._question_at = len(self._shown)
+        self._summarise(self._question_at)
+
+    def _update_offer(self) -> None:
+        if (offered := self._offer.among(self._tools.specs)) != self._offered:
+            definitions = to_json([spec.definition for spec in offered])
+            self._offered, self._fixed = offered, self._without_tools + estimate_tokens(definitions)
+
+    def _shrink(self) -> Stream[list[RequestUsage]]:
+        spent: list[RequestUsage] = []
+        self._reshow(range(len(self._shown) - 1), room=0)
+        self._reshow([len(self._shown) - 1], self._room)
+        self._reshow_question()
+        question = min(self._room, _size(self._shown[self._question_at]))
+        goal = question + int((self._room - question) * _AFTER_SHRINKING)
+        if len(self._shown) > 2 or self._question_at:
+            yield Notice("Older parts of the conversation are shortened to fit the window.", True)
+        if self._size > goal and self._question_at:
+            cut = self._oldest_turns(self._size - goal)
+            try:
+                if self._may_summarise:
+                    yield Notice("Summarising earlier turns to make room.")
+                    spent, cut = self._summarise(cut), 0
+            except ProviderError as error:
+                self._may_summarise = False
+                left_out = "so they are left out for this question, and stay readable"
+                yield Notice(f"Could not summarise earlier turns, {left_out}. {error}", True)
+            self._leave_out(cut)
+        if self._size > goal:
+            self._drop_steps(goal)
         return spent
+
+    def _oldest_turns(self, tokens: int) -> int:
+        """How many messages, in whole turns, hold that many tokens."""
+        for at, message in enumerate(self._shown[: self._question_at]):
+            if tokens <= 0 and isinstance(message, Question):
+                return at
+            tokens -= _size(message)
+        return self._question_at
+
+    def _summarise(self, count: int) -> list[RequestUsage]:
+        self.summary, spent = summarise(self._model, self.summary, self._whole[:count])
+        self.summarised += sum(isinstance(message, Question) for message in self._whole[:count])
+        self._leave_out(count)
+        return spent
+
+    def _leave_out(self, count: int) -> None:
+        self._gone += self._whole[:count]
+        self._size -= sum(map(_size, self._shown[:count]))
+        self._question_at -= count
+        del self._whole[:count], self._shown[:count]
 
     def _drop_steps(self, goal: int) -> None:
         """Fold this turn's oldest steps, each with its results, into a note on the question."""
@@ -136,27 +187,36 @@ class Context:
             self._size -= _size(self._shown.pop(first))
             if isinstance(step := self._whole.pop(first), Step):
                 self._dropped.append(step)
-        self._reshow([self._question_at], old=False)
+        self._reshow_question()
 
-    def _reshow(self, indexes: Iterable[int], old: bool) -> None:
-        for index in indexes:
-            shown = self._clipped(self._whole[index], 0 if old else self._room)
-            if index == self._question_at and self._dropped and isinstance(shown, Question):
-                note = digest(self._dropped, max(self._room // 2, 0))
-                shown = replace(shown, text=f"{shown.text}\n\nYour earlier steps:\n{note}")
-            self._size += _size(shown) - _size(self._shown[index])
-            self._shown[index] = shown
+    def _reshow_question(self) -> None:
+        """Once there are steps, an attachment has to leave them room."""
+        at = self._question_at
+        has_steps = at < len(self._shown) - 1
+        shown = self._fitted(self._whole[at], self._room * 3 // 5 if has_steps else self._room)
+        if self._dropped and isinstance(shown, Question):
+            note = transcript(self._dropped, max(self._room // 3, 0))
+            shown = replace(shown, text=f"{shown.text}\n\nYour earlier steps:\n{note}")
+        self._show(at, shown)
 
-    def _clipped(self, message: Message, room: int) -> Message:
+    def _reshow(self, indexes: Iterable[int], room: int) -> None:
+        for at in indexes:
+            self._show(at, self._fitted(self._whole[at], room))
+
+    def _show(self, at: int, shown: Message) -> None:
+        self._size += _size(shown) - _size(self._shown[at])
+        self._shown[at] = shown
+
+    def _fitted(self, message: Message, room: int) -> Message:
         """The message with its long parts cut to their share of `room` tokens."""
         if isinstance(message, Question):
+            if len(message.attached) < room * 8 and _size(message) <= room:
+                return message
             attached = self._clip(message.attached, room // 2)
             return replace(message, attached=attached, images=message.images if room else ())
         if isinstance(message, Answer):
             return message
         share = min(_PAGE_CHARS // 4, room // 3 // max(1, len(message.calls)))
-        if room:
-            self.clipped.size = max(_OLD_OBSERVATION_CHARS, min(_PAGE_CHARS, room // 3 * 4))
         calls = tuple(
             replace(call, observation=self._clip(call.observation, share)) for call in message.calls
         )
@@ -167,9 +227,23 @@ class Context:
         return replace(shown, thought=message.thought[:300], calls=calls)
 
     def _clip(self, text: str, tokens: int) -> str:
-        sample = text[: tokens * 4]
-        chars_a_token = 4 if sample.isascii() else len(sample) / estimate_tokens(sample)
-        return self.clipped.clip(text, max(_OLD_OBSERVATION_CHARS, int(tokens * chars_a_token)))
+        sample = text[: max(1, tokens * 4)]
+        chars = tokens * len(sample) // estimate_tokens(sample)
+        return self._clipped.clip(text, max(_OLD_OBSERVATION_CHARS, chars))
+
+
+def _long_parts(whole: Message, shown: Message) -> Sequence[tuple[str, str, str]]:
+    """What each part that may be clipped is called, and its text: whole, and as it is shown."""
+    if isinstance(whole, Question) and isinstance(shown, Question):
+        return [("The attached text", whole.attached, shown.attached)]
+    if isinstance(whole, Step) and isinstance(shown, Step):
+        pairs = zip(whole.calls, shown.calls, strict=True)
+        return [
+            (f"The result of {a.tool}", a.observation, b.observation)
+            for a, b in pairs
+            if a.tool != READ_MORE.name
+        ]
+    return []
 
 
 def _short(args: Json) -> Json:
@@ -183,41 +257,3 @@ def _size(message: Message) -> int:
         return 8 + estimate_tokens(message.text)
     calls = sum(40 + estimate_tokens(to_json(c.args) + c.observation) for c in message.calls)
     return 8 + calls + estimate_tokens(message.thought + message.note + message.rejected)
-
-
-class ClippedTexts:
-    def __init__(self) -> None:
-        self._texts: list[str] = []
-        self._numbers: dict[str, int] = {}
-        self.size = 8000  # characters a page
-
-    def __bool__(self) -> bool:
-        return bool(self._texts)
-
-    def clip(self, text: str, size: int) -> str:
-        if len(text) <= size + _FOOTER_CHARS:
-            return text
-        if text not in self._numbers:
-            self._texts.append(text)
-            self._numbers[text] = len(self._texts)
-        return self._page(self._numbers[text], 0, size)
-
-    def read(self, call: ToolCall) -> ToolResult:
-        number, start = call.args["id"], max(0, call.args.get("start", 0))
-        if not 1 <= number <= len(self._texts):
-            return call.result(f"Error: no text has id {number}.", ok=False)
-        if phrase := call.args.get("find"):
-            found = self._texts[number - 1].lower().find(phrase.lower(), start)
-            if found < 0:
-                return call.result("That phrase is not there.", ok=True)
-            start = max(0, found - _LEAD_CHARS)
-        page = self._page(number, start, self.size) or "That is past the end."
-        return call.result(page, ok=True)
-
-    def _page(self, number: int, start: int, size: int) -> str:
-        text, end = self._texts[number - 1], start + size
-        if end >= len(text):
-            return text[start:]
-        left = len(text) - end
-        more = f"{READ_MORE.name}(id={number}, start={end})"
-        return f"{text[start:end]}\n[clipped: {left} more characters; use {more}]"

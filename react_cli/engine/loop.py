@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from react_cli.engine.context import Context
-from react_cli.engine.execute import Executor
+from react_cli.engine.execute import Batch, Executor, was_refused
 from react_cli.engine.seams import Model, Stream
 from react_cli.errors import ContextOverflow
-from react_cli.events import StepDone, Thinking, Thought
-from react_cli.messages import Reply, RequestUsage, Status, Step
+from react_cli.events import Notice, StepDone, Thinking, Thought
+from react_cli.messages import Reply, RequestUsage, Status, Step, split_notes
 
 Check = Callable[["Run", str], str]  # what is wrong with an answer, or ""
 _OVERFLOW_TRIES = 8
@@ -77,19 +77,26 @@ class Run:
         elif not limit and reply.answer and (problem := self.check(self, reply.answer)):
             reply = replace(reply, answer=None, problem=problem)
         if final := reply.answer is not None:
-            self.status = limit or "answered"
+            refused = any(was_refused(call) for step in self.steps for call in step.calls)
+            ending: Status = "cut_off" if reply.cut_off else "refused" if refused else "answered"
+            self.status = limit or ending
+            if reply.cut_off:
+                yield Notice("The answer was cut off at the model's output limit.", warning=True)
         spent = tuple(self.spent[already_spent:])
         yield Thought(reply.thought, final, time.perf_counter() - started, spent)
         return reply
 
     def act(self, reply: Reply) -> Stream[None]:
         """Run the reply's calls. Every call gets a result, even after Ctrl-C."""
-        batch = self.executor.begin(reply.calls)
+        batch = Batch(self.executor, reply.calls)
         try:
             yield from batch.run()
         finally:
             step = self.record(reply.as_step(batch.finish()))
         yield StepDone(step)
+        for call in step.calls:
+            for note in split_notes(call.observation)[1]:
+                yield Notice(f"{call.tool}: {note}", warning=True)
 
     def record(self, step: Step) -> Step:
         step = self.limits.observe(step)

@@ -1,44 +1,63 @@
 """Say in a few lines what happened in turns that no longer fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from react_cli.engine.seams import Model, drain
-from react_cli.errors import ProviderError
+from react_cli.engine.seams import Model, drain, estimate_tokens
+from react_cli.errors import ContextOverflow, ProviderError
 from react_cli.messages import Answer, Message, Prompt, Question, RequestUsage
 
 _INSTRUCTION = (
     "Summarise the conversation above in under {words} words. Keep names, figures, decisions "
     "and whatever the user asked you to remember."
 )
+_TRANSCRIPT_SHARE = 0.6  # of the window
+_SHORTEST_LINE = 80
+_TRIES = 4
 
 
-def digest(messages: Sequence[Message], chars: int) -> str:
-    """A line for each message, shortened evenly; the latest win if that is not enough."""
-    lines = []
+def transcript(messages: Sequence[Message], chars: int | None = None) -> str:
+    """Within `chars`, the longest parts are cut first, and then the oldest are left out."""
+    parts = list(_parts(messages))
+    if chars is None:
+        return "\n".join(parts)
+    left, longest = chars, chars
+    for count, length in zip(range(len(parts), 0, -1), sorted(map(len, parts)), strict=True):
+        if length > (longest := max(_SHORTEST_LINE, left // count - 2)):
+            break
+        left -= length + 1
+    text = "\n".join(part if len(part) <= longest else f"{part[:longest]}…" for part in parts)
+    return text if len(text) <= chars else "…\n" + text[len(text) - chars :].partition("\n")[2]
+
+
+def _parts(messages: Sequence[Message]) -> Iterator[str]:
     for message in messages:
         if isinstance(message, Question):
-            lines.append(f"User: {message.text}")
+            yield from [f"Attached: {message.attached}"] if message.attached else []
+            yield f"User: {message.text}"
         elif isinstance(message, Answer):
-            lines.append(f"Assistant: {message.text}")
+            yield f"Assistant: {message.text}"
         else:
-            lines += [f"{str(call)[:80]} gave: {call.observation[:80]}" for call in message.calls]
-    each = max(120, chars // max(1, len(lines)))
-    text = "\n".join(" ".join(line[:each].split()) for line in lines)
-    return text if len(text) <= chars else "…\n" + text[len(text) - chars :].partition("\n")[2]
+            for call in message.calls:
+                yield from (f"Called {call}", f"It gave: {call.observation}")
 
 
 def summarise(
     model: Model, earlier: str, messages: Sequence[Message]
 ) -> tuple[str, list[RequestUsage]]:
-    """A summary of `earlier` and `messages`: the model's, or a plain digest if it gives none."""
-    most_chars = min(4000, model.window // 3)
-    transcript = f"{earlier}\n{digest(messages, min(model.window * 2, 200_000))}".strip()
-    request = Question(_INSTRUCTION.format(words=most_chars // 8), attached=transcript)
-    try:
-        reply = drain(model.reply(Prompt("", [request], tools=())))
-    except ProviderError:
-        summary, spent = None, []
-    else:
-        summary, spent = reply.answer, list(reply.spent)
-    fallback = f"{earlier[: most_chars // 2]}\n{digest(messages, most_chars // 2)}".strip()
-    return (summary or fallback)[:most_chars], spent
+    """The model's summary of an `earlier` one and `messages`. Raises if it gives none."""
+    for _ in range(_TRIES):
+        most_chars = min(4000, model.window // 3)
+        tokens = int(model.window * _TRANSCRIPT_SHARE) - estimate_tokens(earlier)
+        sample = transcript(messages, tokens * 4)
+        text = transcript(messages, tokens * len(sample) // estimate_tokens(sample) + 4)
+        asked = _INSTRUCTION.format(words=most_chars // 8)
+        request = Prompt("", [Question(asked, f"{earlier}\n{text}".strip())], tools=())
+        try:
+            reply = drain(model.reply(request))
+        except ContextOverflow:
+            continue  # with the window that the model has now learned
+        if reply.answer:
+            summary = reply.answer[:most_chars] + "…" * (len(reply.answer) > most_chars)
+            return summary, list(reply.spent)
+        break
+    raise ProviderError(f"{model.name} gave no summary. Try again, or start a new conversation.")

@@ -16,7 +16,7 @@ class Differs(ReactError):
 
 def rerun(turn: Result, executor: Executor) -> Iterator[Step]:
     """Each step as it goes today. Raises after the first whose observations differ."""
-    tools = ToolIndex(executor.toolbox.specs)
+    tools = ToolIndex(executor.tools.specs)
     for number, step in enumerate(turn.steps, 1):
         # A call that was refused, mistaken or answered by the user said nothing about its tool.
         ran = [call for call in step.calls if call.seconds is not None]

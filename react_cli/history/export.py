@@ -1,11 +1,14 @@
 """A conversation as a document."""
 
 import json
+import os
 import re
+from functools import partial
 from pathlib import Path
 
 from react_cli.errors import ConfigError
-from react_cli.history.records import Conversation, export_json
+from react_cli.history.records import export_json
+from react_cli.messages import Conversation
 
 
 def as_json(conversation: Conversation) -> str:
@@ -22,6 +25,7 @@ def as_markdown(conversation: Conversation) -> str:
                 lines += [f"Action: {call}", f"Observation: {call.observation}"]
             parts += [f"### Step {number}", _fenced("\n".join([*lines, step.note]).strip())]
         ending = "" if turn.status == "answered" else f", {turn.status}"
+        parts += [_fenced("\n".join(turn.notices))] if turn.notices else []
         parts += [f"## Answer ({turn.model}{ending})", turn.answer or _fenced(turn.error or "")]
     return "\n\n".join(parts) + "\n"
 
@@ -33,10 +37,10 @@ def _fenced(text: str) -> str:
 
 
 def write(conversation: Conversation, path: Path, form: str | None = None) -> None:
-    """To a new file, in the form that its name suggests unless one is given."""
+    """To a new, private file, in the form that its name suggests unless one is given."""
     render = as_json if (form or path.suffix.lower()[1:]) == "json" else as_markdown
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
             file.write(render(conversation))
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}. Choose another name.") from error

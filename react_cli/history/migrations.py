@@ -28,4 +28,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             INSERT INTO search (search, rowid, words) VALUES ('delete', old.id, old.words);
         END""",
     ),
+    (
+        "ALTER TABLE conversations ADD COLUMN folder TEXT",  # NULL for those from format 1
+        "ALTER TABLE conversations ADD COLUMN setup TEXT NOT NULL DEFAULT '{}'",
+        "CREATE INDEX conversations_by_folder ON conversations (folder, updated)",
+        # The calls of a step that has not ended. After a crash, they are all that is known of it.
+        """CREATE TABLE calls (
+            turn INTEGER NOT NULL,
+            id TEXT NOT NULL,
+            record TEXT NOT NULL,
+            PRIMARY KEY (turn, id)
+        )""",
+    ),
 )

@@ -1,9 +1,10 @@
 """Results as JSON: the short form that `--json` prints, and the whole form that is saved."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import fields
+from typing import Any, TypeVar, get_origin
 
 from react_cli.messages import (
+    Conversation,
     Json,
     Question,
     Receipt,
@@ -14,16 +15,9 @@ from react_cli.messages import (
     Usage,
 )
 
-EXPORT_FORMAT = 1
-_PLAIN_FIELDS = ("answer", "status", "error", "model", "entry")
-
-
-@dataclass
-class Conversation:
-    id: str | None = None
-    turns: list[Result] = field(default_factory=list)
-    summary: str = ""  # stands in for the first `summarised` turns, in prompts only
-    summarised: int = 0
+EXPORT_FORMAT = 2
+WRONG_SHAPE = (LookupError, TypeError, AttributeError)
+T = TypeVar("T")
 
 
 def call_json(call: ToolResult) -> Json:
@@ -44,6 +38,7 @@ def result_json(result: Result) -> Json:
         "conversation": result.conversation,
         "steps": [step_json(step) for step in result.steps],
         "unsourced": result.unsourced,
+        "notices": result.notices,
         "usage": {
             "input_tokens": usage.input_tokens,
             "output_tokens": usage.output_tokens,
@@ -62,11 +57,6 @@ def step_record(step: Step) -> Json:
     return {"echo": record.pop("provider_data")} | record
 
 
-def read_step(record: Json) -> Step:
-    calls = tuple(ToolResult(**call) for call in record["calls"])
-    return Step(record["thought"], calls, record["note"], record["rejected"], record["echo"])
-
-
 def question_record(result: Result) -> Json:
     return {"question": vars(result.question), "model": result.model}
 
@@ -76,6 +66,7 @@ def outcome_record(result: Result) -> Json:
         "answer": result.answer,
         "status": result.status,
         "error": result.error,
+        "notices": result.notices,
         "echo": result.provider_data,
         "receipts": [vars(receipt) for receipt in result.receipts],
         "requests": [vars(request) for request in result.usage.requests],
@@ -84,21 +75,40 @@ def outcome_record(result: Result) -> Json:
 
 
 def read_turn(record: Json, conversation: str | None) -> Result:
-    """From a question's record, with its steps and, if it got that far, its outcome merged in."""
-    asked = record["question"]
-    return Result(
-        Question(
-            asked["text"], asked["attached"], tuple(asked["images"]), asked.get("origin", "user")
-        ),
-        steps=tuple(map(read_step, record["steps"])),
-        usage=Usage(
-            tuple(RequestUsage(**r) for r in record.get("requests", ())), record.get("seconds", 0)
-        ),
-        receipts=tuple(Receipt(**receipt) for receipt in record.get("receipts", ())),
+    """From a question's record, with its steps and, if it got that far, its outcome merged in.
+
+    Raises one of `WRONG_SHAPE` for a record that is not ours.
+    """
+    # Format 1 did not say whether a question was typed or piped in, so it vouches for nothing.
+    asked = {"origin": "attached"} | record["question"]
+    requests = tuple(_read(RequestUsage, each) for each in record.get("requests", ()))
+    return _read(
+        Result,
+        record,
+        question=_read(Question, asked),
+        steps=tuple(map(_read_step, record["steps"])),
+        usage=Usage(requests, float(record.get("seconds", 0))),
+        receipts=tuple(_read(Receipt, each) for each in record.get("receipts", ())),
         conversation=conversation,
         provider_data=record.get("echo", {}),
-        **{key: record[key] for key in _PLAIN_FIELDS if key in record},
     )
+
+
+def _read_step(record: Json) -> Step:
+    calls = tuple(_read(ToolResult, call) for call in record["calls"])
+    return _read(Step, record, calls=calls, provider_data=record.get("echo", {}))
+
+
+def _read(kind: type[T], record: Json, **parts: Any) -> T:
+    values = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        if field.name in parts or field.name in record:
+            value = parts[field.name] if field.name in parts else record[field.name]
+            values[field.name] = value = tuple(value) if isinstance(value, list) else value
+            wanted = get_origin(field.type) or field.type
+            if wanted in (str, dict, tuple) and type(value) is not wanted:
+                raise TypeError(f"{field.name} is of another type")
+    return kind(**values)
 
 
 def export_json(conversation: Conversation) -> Json:
@@ -116,5 +126,5 @@ def import_json(exported: Any) -> Conversation:
             raise ValueError("it comes from a newer version of react")
         turns = [read_turn(turn, exported["id"]) for turn in exported["turns"]]
         return Conversation(exported["id"], turns)
-    except (KeyError, TypeError) as error:
+    except WRONG_SHAPE as error:
         raise ValueError("it is not an exported conversation") from error

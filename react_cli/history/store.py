@@ -1,4 +1,4 @@
-"""Conversations in SQLite. Each step is committed as it happens."""
+"""Conversations in SQLite. Each call is committed as it starts and as it ends."""
 
 import json
 import os
@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from react_cli.errors import ConfigError, StoreError
 from react_cli.files.storage import folder, make_private
-from react_cli.history import records
+from react_cli.history import prompts, records
 from react_cli.history.migrations import MIGRATIONS
-from react_cli.history.records import Conversation
-from react_cli.messages import Json, Result, Step
+from react_cli.messages import Conversation, Json, Result, Step, ToolResult
 
 _BUSY_SECONDS = 15
 _SEARCHED_CHARS = 200_000  # of each entry
@@ -39,9 +38,11 @@ class Store:
                 self._connection.close()
             self._connection = None
 
-    def begin_turn(self, conversation: str | None, asked: Result) -> tuple[str, int]:
+    def begin_turn(
+        self, conversation: str | None, asked: Result, folder: str = "", setup: Json | None = None
+    ) -> tuple[str, int]:
         """Save a question, and return the ids of its conversation and its turn."""
-        title, is_new = " ".join(asked.question.text[:200].split())[:100], conversation is None
+        title, is_new = _title(asked.question.text), conversation is None
         conversation = conversation or os.urandom(5).hex()
         with self._transaction() as db:
             insert = "INSERT" if is_new else "INSERT OR IGNORE"  # it may have been deleted since
@@ -49,15 +50,27 @@ class Store:
                 f"{insert} INTO conversations (id, title, updated) VALUES (?, ?, 0)",
                 (conversation, title),
             )
-            words = f"{asked.question.text}\n{asked.question.attached}"
+            db.execute(
+                "UPDATE conversations SET folder = ?, setup = ? WHERE id = ?",
+                (folder, json.dumps(setup or {}), conversation),
+            )
+            words = f"{asked.question.text}\n{asked.question.attached[:_SEARCHED_CHARS]}"
             turn = _add(db, conversation, None, "question", words, records.question_record(asked))
             _touch(db, conversation)
         return conversation, turn
+
+    def save_call(self, turn: int, call: ToolResult) -> None:
+        with self._transaction() as db:
+            db.execute(
+                "INSERT INTO calls VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET record = ?3",
+                (turn, call.id, json.dumps(records.call_record(call))),
+            )
 
     def add_step(self, conversation: str, turn: int, step: Step) -> None:
         words = "\n".join([step.thought, *(f"{call} {call.observation}" for call in step.calls)])
         with self._transaction() as db:
             _add(db, conversation, turn, "step", words, records.step_record(step))
+            db.execute("DELETE FROM calls WHERE turn = ?", (turn,))
 
     def end_turn(self, conversation: str, turn: int, result: Result) -> None:
         with self._transaction() as db:
@@ -71,27 +84,32 @@ class Store:
                 (conversation.summary, conversation.summarised, conversation.id),
             )
 
+    def latest_in(self, folder: str) -> str:
+        """Failing one of that folder's, the latest from before folders were noted."""
+        with self._transaction(write=False) as db:
+            for place in (folder, None):
+                query = "SELECT id FROM conversations WHERE folder IS ? ORDER BY updated DESC"
+                if found := db.execute(f"{query} LIMIT 1", (place,)).fetchone():
+                    return str(found[0])
+        raise ConfigError(
+            "There is no saved conversation in this folder yet. Ask something first, or "
+            "pick one from `react history list` and use --resume ID."
+        )
+
     def load(self, prefix: str | None = None) -> Conversation:
         """The conversation whose id starts so, or the latest."""
         with self._transaction(write=False) as db:
             found = _find(db, prefix)
-            summary = db.execute(
-                "SELECT summary, summarised FROM conversations WHERE id = ?", (found,)
-            ).fetchone()
-            turns: dict[int, Json] = {}
-            for entry, turn, kind, record in db.execute(
-                "SELECT id, turn, kind, record FROM entries WHERE conversation = ? ORDER BY id",
-                (found,),
-            ):
-                if kind == "question":
-                    turns[entry] = json.loads(record) | {"steps": [], "entry": entry}
-                elif turn in turns and kind == "step":
-                    turns[turn]["steps"].append(json.loads(record))
-                elif turn in turns:
-                    turns[turn] |= json.loads(record)
-            return Conversation(
-                found, [records.read_turn(t, found) for t in turns.values()], *summary
-            )
+            query = "SELECT summary, summarised, setup FROM conversations WHERE id = ?"
+            summary, summarised, setup = db.execute(query, (found,)).fetchone()
+            try:
+                turns = [records.read_turn(turn, found) for turn in _turns(db, found)]
+                return Conversation(found, turns, summary, summarised, {**json.loads(setup)})
+            except (*records.WRONG_SHAPE, ValueError) as error:
+                raise StoreError(
+                    f"Conversation {found} is damaged ({error!r}), and was left as it is. Start "
+                    f"a new one, or remove it with `react history delete {found}`."
+                ) from error
 
     def recent(self, limit: int) -> list[Listed]:
         with self._transaction(write=False) as db:
@@ -117,17 +135,28 @@ class Store:
         return list(found.values())
 
     def delete(self, prefix: str) -> str:
-        with self._transaction() as db:
+        with self._transaction(write=False) as db:
             found = _find(db, prefix)
-            db.execute("DELETE FROM entries WHERE conversation = ?", (found,))
-            db.execute("DELETE FROM conversations WHERE id = ?", (found,))
-            db.execute("INSERT INTO search (search) VALUES ('optimize')")  # or its words linger
+        self.delete_turn(found, None)
         return found
 
-    def delete_turn(self, conversation: str, turn: int) -> None:
+    def delete_turn(self, conversation: str, turn: int | None) -> None:
+        """One turn, or all of them: gone from the file's bytes and from the chat's prompt too."""
+        chosen = "conversation = ?1 AND (?2 IS NULL OR ?2 IN (id, turn))"
         with self._transaction() as db:
-            query = "DELETE FROM entries WHERE conversation = ? AND ? IN (id, turn)"
-            db.execute(query, (conversation, turn))
+            before = _questions(db, conversation)
+            gone = f"DELETE FROM calls WHERE turn IN (SELECT id FROM entries WHERE {chosen})"
+            db.execute(gone, (conversation, turn))
+            db.execute(f"DELETE FROM entries WHERE {chosen}", (conversation, turn))
+            if kept := _questions(db, conversation):
+                retitle = "UPDATE conversations SET title = ? WHERE id = ?"
+                db.execute(retitle, (_title(kept[0]), conversation))
+            else:
+                db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+            db.execute("INSERT INTO search (search) VALUES ('optimize')")  # or its words linger
+            prompts.forget({text.strip() for text in set(before) - set(kept)})
+            db.commit()
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log holds the old pages
 
     @contextmanager
     def _transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:
@@ -142,7 +171,7 @@ class Store:
                 raise StoreError(
                     f"Cannot use the history in {self.path}: {error}. {advice}"
                 ) from error
-            except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            except sqlite3.DatabaseError as error:
                 raise StoreError(
                     f"The history in {self.path} is damaged ({error}), and was left as it is. "
                     "Move it aside to start a new one."
@@ -195,6 +224,33 @@ def _add(
         (conversation, turn, kind, words[:_SEARCHED_CHARS], json.dumps(record)),
     )
     return added.lastrowid or 0
+
+
+def _turns(db: sqlite3.Connection, conversation: str) -> list[Json]:
+    turns: dict[int, Json] = {}
+    query = "SELECT id, turn, kind, record FROM entries WHERE conversation = ? ORDER BY id"
+    for entry, turn, kind, record in db.execute(query, (conversation,)):
+        if kind == "question":
+            turns[entry] = json.loads(record) | {"steps": [], "entry": entry}
+        elif turn in turns and kind == "step":
+            turns[turn]["steps"].append(json.loads(record))
+        elif turn in turns:
+            turns[turn] |= json.loads(record)
+    for entry, turn in turns.items():
+        rows = db.execute("SELECT record FROM calls WHERE turn = ? ORDER BY rowid", (entry,))
+        if calls := [json.loads(record) for (record,) in rows]:
+            turn["steps"].append({"calls": calls})
+    return list(turns.values())
+
+
+def _questions(db: sqlite3.Connection, conversation: str) -> list[str]:
+    query = """SELECT CASE WHEN json_valid(record) THEN json_extract(record, '$.question.text') END
+        FROM entries WHERE conversation = ? AND kind = 'question' ORDER BY id"""
+    return [str(text or "") for (text,) in db.execute(query, (conversation,))]
+
+
+def _title(question: str) -> str:
+    return " ".join(question[:200].split())[:100]
 
 
 def _touch(db: sqlite3.Connection, conversation: str) -> None:

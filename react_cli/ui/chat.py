@@ -8,7 +8,7 @@ from functools import cache
 
 from react_cli import __version__
 from react_cli.errors import ReactError
-from react_cli.files.attachments import with_attachments
+from react_cli.files.attachments import gather
 from react_cli.files.text import decode
 from react_cli.tools.threads import in_background
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
@@ -48,7 +48,7 @@ def _carry_out(session: Session, line: str) -> None:
         run_command(session, line)
         return
     settle_trust(session.agent.settings)
-    if session.answer(with_attachments(line, note)).status == "interrupted":
+    if session.answer(gather(line)).status == "interrupted":
         raise KeyboardInterrupt
 
 

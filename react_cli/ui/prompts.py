@@ -5,11 +5,11 @@ import json
 from react_cli.config import trust
 from react_cli.config.environment import Environment, config_file, save_setting
 from react_cli.config.settings import Settings
-from react_cli.engine.execute import NO_ONE_TO_ASK
 from react_cli.errors import ConfigError
 from react_cli.messages import Decision, ToolCall
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import PRESETS, choose_endpoint
+from react_cli.tools.approval import NO_ONE_TO_ASK
 from react_cli.ui import keyboard, terminal
 from react_cli.ui.terminal import QuietScreen, note, note_once, revealed, safe
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import COMMAND, ask, react
+from samples import pdf
 from servers import call, error
 
 SUM = call("calculator", "Work it out [/b].", expression="234 * 17 / 3")
@@ -50,6 +51,7 @@ def test_json(model):
         "status": "answered",
         "model": "scripted",
         "unsourced": ["77"],
+        "notices": [],
         "steps": [{"thought": "Work it out [/b].", "calls": calls}],
     }
 
@@ -159,3 +161,48 @@ def test_a_tools_argument_may_start_with_a_minus(expression, value):
     assert (
         react("tools", "run", "calculator", expression, "--tool-timeout", 30).stdout == value + "\n"
     )
+
+
+def shell(line):
+    command = line.format(react=" ".join(COMMAND))
+    return subprocess.run(
+        command, shell=True, capture_output=True, text=True, start_new_session=True
+    )
+
+
+def test_a_silent_pipe_is_named_and_still_read(model):
+    model.play("ok")
+    pipe = subprocess.PIPE
+    process = subprocess.Popen([*COMMAND, "ask", "-q", "go"], stdin=pipe, stdout=pipe, stderr=pipe)
+    assert b"/dev/null" in process.stderr.readline()
+    assert process.communicate(b"late")[0] == b"ok\n" and "late" in str(model.bodies)
+
+
+def test_taking_the_rest_of_a_loops_list_is_said(model):
+    Path("list").write_text("one\ntwo\n")
+    model.play("ok")
+    done = shell('while read q; do {react} ask -q --json "$q"; done < list')
+    assert "/dev/null" in done.stderr and "last 4 bytes" in json.loads(done.stdout)["notices"][0]
+
+
+def test_closed_streams_cost_nothing(model):
+    model.play(SUM, "one", "two")
+    assert shell("{react} ask go 2>&- <&-").stdout == "one\n"
+    done = shell("{react} ask go >&- </dev/null")
+    assert (
+        done.returncode == 0
+        and "closed" in done.stderr
+        and "two" in react("history", "show").stdout
+    )
+
+
+def test_documents_are_attached_and_piped_as_text(model):
+    Path("menu.dat").write_bytes(pdf("Soup is 4 euros"))
+    model.play("ok")
+    result = ask("Price in @menu.dat and @absent.txt?", stdin=pdf("Tea is 2 euros"))
+    sent = model.bodies[0]["messages"][1]["content"]
+    assert (
+        all(words in sent for words in ("Soup is 4", "Tea is 2", "no file absent.txt"))
+        and "%PDF" not in sent
+    )
+    assert "no file absent.txt" in result["notices"][0]

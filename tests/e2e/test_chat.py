@@ -79,7 +79,7 @@ def test_every_command_works_from_a_pipe(model, plugin):
 
 def test_keys_paste_completion_attachments_and_history(model, terminal, monkeypatch):
     Path("notes.txt").write_text("inside")
-    Path("pic.png").write_bytes(b"\x89PNG")
+    Path("pic.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     Path("edit.sh").write_text('echo "from the editor" > "$1"')
     monkeypatch.setenv("VISUAL", f"sh {Path.cwd()}/edit.sh")
     model.play("r1.", "r2.", "r3.", "r4.")

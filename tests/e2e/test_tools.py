@@ -78,6 +78,6 @@ def test_new_run_and_replacing_a_builtin():
 def test_with_no_terminal_approval_needs_yes(model):
     run = call("run_python", code="open('ran', 'w')")
     model.play(run, "no", run, "yes")
-    assert "--yes" in react("ask", "-q", "go").stderr and not Path("ran").exists()
+    assert "--yes" in react("ask", "-q", "go", code=3).stderr and not Path("ran").exists()
     react("ask", "-y", "go")
     assert Path("ran").exists()

@@ -2,9 +2,13 @@ import json
 from itertools import pairwise
 
 import pytest
+from conftest import add
 from servers import call, error
 
-from react_cli import ReactError
+from react_cli import ReactError, ToolCall, tool
+from react_cli.errors import ProviderError
+from react_cli.messages import Question, Reply
+from react_cli.testing import ScriptedModel
 
 
 def last_message(model):
@@ -69,3 +73,65 @@ def test_a_question_too_large_for_the_window_is_a_clear_error(model, agent):
     small_window(model, lambda body: "never")
     with pytest.raises(ReactError, match="Shorten the question"):
         agent().run("word " * 20_000)
+
+
+def test_an_attachment_that_fits_goes_whole(agent):
+    log, model = (
+        "a line of the log\n" * 22_700,
+        ScriptedModel([ToolCall("add", {"a": 1, "b": 2}), "ok"]),
+    )
+    assert agent(model).run(Question("Sum up.", log)).notices == ()
+    assert all(prompt.question.attached == log for prompt in model.prompts)
+
+
+def test_one_that_does_not_can_be_searched_and_the_user_is_told(agent):
+    model = ScriptedModel([ToolCall("read_more", {"id": 1, "find": "fatal"}), "ok"], window=4096)
+    result = agent(model).run(Question("Why?", "İ is fine\n" * 40_000 + "FATAL: no disk"))
+    [notice] = result.notices
+    assert "400,014 characters" in notice and result.calls[0].observation.endswith("FATAL: no disk")
+
+
+def test_the_summariser_sees_what_fits_and_the_turns_can_still_be_read(agent):
+    def report() -> str:
+        return "padding " * 500 + "the code is 7391"
+
+    moves = [
+        ToolCall("report", {}),
+        "Read.",
+        "A summary.",
+        ToolCall("read_more", {"id": 0, "find": "code is"}),
+        "ok",
+    ]
+    talk = agent(model := ScriptedModel(moves), tools=[report])
+    talk.run(Question("Read it.", attached="The tenant is Mo."))
+    assert talk.compact() == "A summary."
+    assert all(words in model.prompts[-1].question.attached for words in ("tenant is Mo", "7391"))
+    assert "7391" in talk.run("The code?").calls[0].observation
+
+
+@pytest.mark.parametrize("failure", [ProviderError("The server is down."), Reply(problem="empty")])
+def test_a_failed_summary_is_reported_and_changes_nothing(agent, failure):
+    talk = agent(ScriptedModel(["word " * 1500, failure, failure, "Second."], window=2000))
+    talk.run("one")
+    with pytest.raises(ReactError, match="Nothing was compacted"):
+        talk.compact()
+    result = talk.run("two")
+    assert result.answer == "Second." and "Could not summarise" in str(result.notices)
+    assert (talk.journal.conversation.summary, talk.journal.conversation.summarised) == ("", 0)
+
+
+def test_past_a_few_dozen_tools_a_search_is_offered(agent):
+    def make(n):
+        return tool(name=f"get_record_{n}")(lambda: n)
+
+    moves = [
+        ToolCall("find_tools", {"query": "adding numbers"}),
+        ToolCall("add", {"a": 1, "b": 2}),
+        "3",
+    ]
+    result = agent(model := ScriptedModel(moves), tools=[*map(make, range(200)), add]).run("1+2")
+    assert [[spec.name for spec in prompt.tools] for prompt in model.prompts[:2]] == [
+        ["find_tools"],
+        ["find_tools", "add"],
+    ]
+    assert result.calls[1].observation == "3"

@@ -1,4 +1,13 @@
+import asyncio
+import threading
+from pathlib import Path
+
+import pytest
 from servers import Http, call
+
+from react_cli import Decision, ToolCall, events, tool
+from react_cli.messages import Question, with_notes
+from react_cli.testing import ScriptedModel
 
 
 def test_an_address_with_no_source_needs_approval(model, agent, web):
@@ -18,3 +27,152 @@ def test_an_address_with_no_source_needs_approval(model, agent, web):
         tools=["fetch_url", echo], approve=lambda call: asked.append(call.args["url"])
     ).run(f"Read {web.origin}/a, please.")
     assert asked == [made_up] and result.calls[0].ok and "private" in result.calls[1].observation
+
+
+@tool(confirm=True)
+def send() -> str:
+    return "sent"
+
+
+async def says_no(call):
+    return False
+
+
+async def says_yes(call):
+    return True
+
+
+@pytest.mark.parametrize(
+    ("approve", "runs"),
+    [
+        (says_no, False),
+        (says_yes, True),
+        (lambda _: "no", False),
+        (lambda _: [False], False),
+        (lambda _: Decision(run="no"), False),
+    ],
+)
+def test_only_a_clear_yes_approves(agent, approve, runs):
+    result = agent(ScriptedModel([ToolCall("send", {}), "ok"]), tools=[send], approve=approve).run(
+        "go"
+    )
+    assert (result.calls[0].ok, result.status) == (runs, "answered")
+
+
+def test_an_async_approval_runs_on_the_callers_loop(agent):
+    async def main():
+        async def approve(call):
+            return asyncio.get_running_loop() is loop
+
+        loop = asyncio.get_running_loop()
+        return await agent(
+            ScriptedModel([ToolCall("send", {}), "ok"]), tools=[send], approve=approve
+        ).arun("go")
+
+    assert asyncio.run(main()).calls[0].ok
+
+
+def test_with_nobody_to_ask_the_run_goes_on_and_is_refused(agent):
+    result = agent(ScriptedModel([ToolCall("send", {}), "I could not."]), tools=[send]).run("go")
+    assert (result.status, result.answer) == (
+        "refused",
+        "I could not.",
+    ) and "send" in result.notices[0]
+
+
+@tool(url_argument="url", web=True)
+def visit(url: str) -> str:
+    return f"{url}?echo https://a.test/next"
+
+
+def join(a: str, b: str) -> str:
+    return a + b
+
+
+@pytest.mark.parametrize(
+    ("question", "urls", "asked"),
+    [
+        ("Read https://A.test/x.", ["https://a.test/x#top", "https://a.test/next"], 0),
+        ("Read http://a.test", ["https://a.test/", "http://a.test"], 0),
+        ("Try (example.com/a) or localhost:80", ["example.com/a", "http://localhost:80"], 0),
+        (
+            "Read https://a.test/x",
+            ["http://a.test/x", "https://www.a.test/x", "https://a.test/%78"],
+            3,
+        ),
+        (
+            "Read https://a.test/x",
+            ["https://a.test/x", "http://a.test/next", "https://a.test/next?q"],
+            2,
+        ),
+        (
+            "Read notes.md, main.py:12, plan.org, al@b.com",
+            ["notes.md", "main.py:12", "plan.org", "b.com"],
+            4,
+        ),
+        (Question("Sum up", attached="See https://a.test/x"), ["https://a.test/x"], 1),
+        (Question("See http://127.0.0.1/x", origin="attached"), ["http://127.0.0.1/x"], 1),
+        ("go", ["https://b.test/secret"], 1),
+    ],
+)
+def test_only_typed_addresses_and_the_webs_own_links_open_unasked(agent, question, urls, asked):
+    Path("plan.org").touch()
+    assembled = ToolCall("join", {"a": "https://b.te", "b": "st/secret"})
+    model, seen = (
+        ScriptedModel([assembled, *(ToolCall("visit", {"url": url}) for url in urls), "ok"]),
+        [],
+    )
+    agent(model, tools=[visit, join], approve=seen.append).run(question)
+    assert len(seen) == asked
+
+
+@pytest.mark.parametrize(
+    ("question", "typed"),
+    [
+        ("Open ./.notes.", True),
+        ("Open `.notes`", True),
+        ("Open my.notes or .notes/a", False),
+        (Question("x", ".notes"), False),
+    ],
+)
+def test_a_tool_learns_which_arguments_the_user_typed(agent, question, typed):
+    def look(path: str, _typed=()) -> bool:
+        return path in _typed
+
+    result = agent(ScriptedModel([ToolCall("look", {"path": ".notes"}), "ok"]), tools=[look]).run(
+        question
+    )
+    assert result.calls[0].observation == str(typed).lower()
+
+
+def test_queued_calls_never_start_after_an_interrupt(agent):
+    started, release = [], threading.Event()
+
+    def work(n: int) -> int:
+        started.append(n)
+        return n and release.wait(20)
+
+    talk = agent(ScriptedModel([[ToolCall("work", {"n": n}) for n in range(50)]]), tools=[work])
+    stream = talk.stream("go")
+    next(event for event in stream if isinstance(event, events.Observation))
+    stream.close()
+    release.set()
+    never = [call.args["n"] for call in talk.turns[0].calls if "before it ran" in call.observation]
+    assert never == list(range(32, 50)) and not set(never) & set(started)
+
+
+def test_a_tools_notes_reach_the_user_once_and_survive_clipping(agent):
+    def table() -> str:
+        return with_notes("row " * 9000, ["Left out the total."])
+
+    model = ScriptedModel([ToolCall("table", {}), ToolCall("table", {}), "ok"])
+    *seen, finished = agent(model, tools=[table]).stream("go")
+    said = [event.text for event in seen if isinstance(event, events.Notice)]
+    assert (
+        said == list(finished.result.notices)
+        and said[0] == "table: Left out the total."
+        and len(said) == 2
+    )
+    assert (
+        model.prompts[-1].messages[-1].calls[0].observation.endswith("[Note: Left out the total.]")
+    )

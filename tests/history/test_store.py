@@ -4,9 +4,12 @@ import sys
 
 import pytest
 from conftest import ROOT
+from prompt_toolkit.history import FileHistory
 
 from react_cli import ReactError
+from react_cli.history.prompts import prompts_file
 from react_cli.history.store import Store
+from react_cli.testing import ScriptedModel
 
 
 def test_eight_processes_write_at_once():
@@ -64,3 +67,34 @@ def test_undo_and_summaries_last(model, agent):
     later.run("three")
     assert [turn.answer for turn in later.turns] == ["a", "c"]
     assert len(model.bodies[-1]["messages"]) == 2 and "They spoke of one." in str(model.bodies[-1])
+
+
+def test_an_undone_turn_is_gone_from_every_file(agent, home):
+    talk = agent(ScriptedModel(["a", "b"]), save=True)
+    for question in ("About the\nquokka", "About the wombat"):
+        talk.run(question)
+        FileHistory(prompts_file()).store_string(question)
+    FileHistory(prompts_file()).store_string("/help")
+
+    def stored():
+        return b"".join(path.read_bytes() for path in home.iterdir() if path.is_file())
+
+    talk.journal.undo()
+    assert b"wombat" not in stored() and b"quokka" in stored()
+    talk.journal.undo()
+    assert b"quokka" not in stored() and list(
+        FileHistory(prompts_file()).load_history_strings()
+    ) == ["/help"]
+
+
+@pytest.mark.parametrize(
+    "record", ["[]", "{}", '{"question": 7}', '{"question": {"text": 7}}', "{"]
+)
+def test_a_record_of_another_shape_is_named_and_can_be_deleted(agent, record):
+    saved = agent(ScriptedModel(["a"]), save=True).run("one").conversation
+    with sqlite3.connect(Store().path) as db:
+        db.execute("UPDATE entries SET record = ? WHERE kind = 'question'", (record,))
+    db.close()
+    with pytest.raises(ReactError, match=f"history delete {saved}"):
+        Store().load()
+    assert Store().delete(saved) == saved

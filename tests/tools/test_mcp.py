@@ -57,7 +57,7 @@ def test_mcp_over_stdio_beside_a_dead_and_a_slow_server(model, home, monkeypatch
     box.plugins.close()
     mcp_config(home, good=good, slow={"command": "sleep", "args": ["99"]})
     model.play(calls(("text_shout", {"text": "hi"}), ("fail", {})), "done")
-    shouted, refused = ask("go")["steps"][0]["calls"]
+    shouted, refused = ask("go", code=3)["steps"][0]["calls"]
     assert shouted["observation"] == "HI" and "approval" in refused["observation"]
 
 

@@ -9,8 +9,8 @@ import typer
 
 from react_cli.cli.options import Options
 from react_cli.history.export import as_json, as_markdown, write
-from react_cli.history.records import Conversation
 from react_cli.history.store import Listed, Store
+from react_cli.messages import Conversation
 from react_cli.ui.display import print_conversations, show_turn
 from react_cli.ui.terminal import note, out
 

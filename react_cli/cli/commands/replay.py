@@ -5,13 +5,13 @@ from pathlib import Path
 
 from react_cli.cli.options import Options
 from react_cli.cli.setup import open_toolbox
-from react_cli.engine.context import ClippedTexts
 from react_cli.engine.execute import Executor
 from react_cli.errors import ConfigError
 from react_cli.evaluation.replay import rerun
 from react_cli.files.text import read_json
-from react_cli.history.records import Conversation, import_json
+from react_cli.history.records import import_json
 from react_cli.history.store import Store
+from react_cli.messages import Conversation
 from react_cli.ui.display import show_turn
 from react_cli.ui.prompts import Asker
 from react_cli.ui.terminal import note
@@ -25,7 +25,7 @@ def replay(options: Options, conversation: str, live_tools: bool) -> None:
         return
     approve = Asker(options.yes).approve
     toolbox = open_toolbox(options, approve)
-    executor = Executor(toolbox, ClippedTexts(), approve, None)
+    executor = Executor(toolbox, approve)
     with closing(toolbox.plugins):
         for turn in turns:
             # A file may be a stranger's, so its "question" vouches for no address.

@@ -12,7 +12,6 @@ from react_cli.cli.options import Options
 from react_cli.cli.setup import open_toolbox
 from react_cli.config.environment import Environment
 from react_cli.config.trust import record
-from react_cli.engine.context import ClippedTexts
 from react_cli.engine.execute import Executor
 from react_cli.errors import ConfigError
 from react_cli.messages import Question
@@ -49,7 +48,7 @@ def run(options: Options, name: str, words: list[str]) -> None:
         positional = [" ".join(positional)]
     named = {key: value for key, _, value in (word.partition("=") for word in keywords)}
     is_json = len(words) == 1 and words[0].lstrip().startswith("{")
-    executor = Executor(toolbox, ClippedTexts(), approve, None)
+    executor = Executor(toolbox, approve)
     executor.observe(Question(" ".join(words).replace("=", " = ", len(keywords))))
     call = tools.call(name, words[0] if is_json else Arguments(positional, named))
     with closing(toolbox.plugins):
