@@ -144,6 +144,7 @@ class Agent:
         problems = loading.result()
         if self.toolbox.plugins.awaits_consent:
             problems = self.toolbox.refresh(may_ask=True)
+        problems = [*problems, *filter(None, [self.settings.trust_notice])]
         yield from (Notice(text, warning=True) for text in problems if text not in self._reported)
         self._reported = set(problems)
         yield from self.model.connect()
@@ -271,8 +272,10 @@ class Agent:
         asked = Question(question) if isinstance(question, str) else question
         if not asked.text.strip():
             raise ConfigError("The question is empty. Ask something.")
-        scrub = self.settings.env.scrub
-        return replace(asked, text=scrub(asked.text), attached=scrub(asked.attached))
+        env = self.settings.env
+        return replace(
+            asked, text=env.scrub(asked.text), attached=env.scrub_attached(asked.attached)
+        )
 
     def _check_open(self) -> None:
         if not self._closer.alive:

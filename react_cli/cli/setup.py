@@ -1,13 +1,13 @@
 """From a command's options to the parts that it runs on."""
 
-from textwrap import shorten
+from collections.abc import Callable
 
 import typer
 
 from react_cli.agent import Agent
 from react_cli.cli.options import Options
 from react_cli.config.settings import Settings
-from react_cli.tools.approval import Approver
+from react_cli.messages import Decision, ToolCall
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui import terminal
 from react_cli.ui.prompts import Asker, offer_a_model, settle_trust
@@ -16,7 +16,7 @@ from react_cli.ui.terminal import note
 
 
 def make_agent(options: Options, asker: Asker) -> Agent:
-    return Agent(
+    agent = Agent(
         options.model,
         options.tool_names,
         options.system,
@@ -31,6 +31,9 @@ def make_agent(options: Options, asker: Asker) -> Agent:
         strict=options.strict,
         save=not options.no_save,
     )
+    if options.no_save:
+        agent.settings.env.tool_variables["REACT_NO_SAVE"] = "1"  # nor may a tool keep a copy
+    return agent
 
 
 def open_session(options: Options) -> Session:
@@ -42,22 +45,16 @@ def open_session(options: Options) -> Session:
     asker = Asker(options.yes)
     agent = make_agent(options, asker)
     if is_resumed:
-        _resume(agent, options)
+        usual = agent.model.name
+        agent.resume(options.resume)
+        if options.quiet and agent.model.name != usual:
+            note(f"This conversation stays with {agent.model.name}, rather than {usual}.")
     return Session(agent, asker, options.verbosity)
 
 
-def _resume(agent: Agent, options: Options) -> None:
-    usual = agent.model.name
-    agent.resume(options.resume)
-    if not options.quiet or agent.model.name != usual:
-        title = "".join(shorten(turn.question.text[:200], 40) for turn in agent.turns[:1])
-        server = f" at {agent.settings.base_url}" if agent.settings.base_url else ""
-        note(
-            f"Going on with {agent.journal.conversation.id} ({title}), on {agent.model.name}{server}."
-        )
-
-
-def open_toolbox(options: Options, approve: Approver, afresh: bool = False) -> Toolbox:
+def open_toolbox(
+    options: Options, approve: Callable[[ToolCall], Decision], afresh: bool = False
+) -> Toolbox:
     """The tools alone, for commands that need no model."""
 
     settle_trust()

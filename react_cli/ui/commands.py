@@ -15,7 +15,7 @@ from react_cli.models.presets import PRESETS
 from react_cli.tools.arguments import signature
 from react_cli.tools.plugins.discovery import Tool
 from react_cli.ui import terminal
-from react_cli.ui.display import print_conversations, show_turn
+from react_cli.ui.display import describe_resumed, print_conversations, show_turn
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
@@ -112,9 +112,7 @@ def _resume(session: Session, conversation: str) -> None:
 
 def show_resumed(session: Session) -> None:
     conversation = session.agent.journal.conversation
-    title = " ".join(conversation.turns[0].question.text.split())[:50] if conversation.turns else ""
-    length = f"{len(conversation.turns)} turn{'s' * (len(conversation.turns) != 1)}"
-    note(f'Resumed {conversation.id} ("{title}", {length}) with {session.agent.model.name}.')
+    note(describe_resumed(conversation, session.agent.model.name))
     for turn in conversation.turns[-1:] if sys.stdout.isatty() else ():
         show_turn(turn, session.verbosity)
 

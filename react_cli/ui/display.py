@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from react_cli.events import Finished, StepDone, Thinking
 from react_cli.history.store import Listed
-from react_cli.messages import Result, Step
+from react_cli.messages import Conversation, Result, Step
 from react_cli.ui.terminal import QuietScreen, Verbosity, note, out, safe, show_question
 
 
@@ -45,3 +45,13 @@ def make_screen(verbosity: Verbosity, shows_answer: bool = True) -> QuietScreen:
     from react_cli.ui.screen import Screen
 
     return Screen(verbosity, shows_answer)
+
+
+def describe_resumed(conversation: Conversation, model: str) -> str:
+    title = (
+        " ".join(conversation.turns[0].question.text[:200].split())[:50]
+        if conversation.turns
+        else ""
+    )
+    length = f"{len(conversation.turns)} turn{'s' * (len(conversation.turns) != 1)}"
+    return f'Resumed {conversation.id} ("{title}", {length}) with {model}.'

@@ -78,7 +78,7 @@ def test_piped_input_is_context_or_the_question(model):
     react("ask", "Sum up.", stdin="José’s café is open".encode("cp1252"))
     react("ask", stdin="Read @private.txt\n")
     assert [body["messages"][1]["content"] for body in model.bodies] == [
-        "José’s café is open\n\nSum up.",
+        "José’s café is open\n[Note: The piped input is not UTF-8, and was read as Windows-1252.]\n\nSum up.",
         "Read @private.txt",
     ]
 

@@ -28,7 +28,7 @@ def test_it_keeps_its_folder_model_server_instructions_and_tools(model, tmp_path
     model.play("elsewhere")
     ask("later, in another folder")
     monkeypatch.chdir(here)
-    assert f"{saved} (one), on small at {private.url}" in react("ask", "-c", "two").stderr
+    assert f'{saved} ("one", 1 turn) with small' in react("ask", "-c", "two").stderr
     first, second = private.bodies
     assert (second["model"], second["tools"], second["messages"][0]) == (
         "small",

@@ -12,7 +12,7 @@ from react_cli.errors import ReactError
 from react_cli.files.attachments import gather
 from react_cli.files.text import read_json
 from react_cli.messages import Question, Result
-from react_cli.ui.display import make_screen
+from react_cli.ui.display import describe_resumed, make_screen
 from react_cli.ui.terminal import note, show_question
 
 _EXIT_CODES = {"answered": 0, "error": 1, "interrupted": 130}
@@ -42,6 +42,8 @@ def _answer(
 ) -> Result:
     schema = read_json(Path(schema_file)) if schema_file else None
     session = open_session(options)
+    if session.agent.turns and not options.quiet:
+        note(describe_resumed(session.agent.journal.conversation, session.agent.model.name))
     if session.verbosity != "quiet" and not as_jsonl:
         show_question(session.agent.settings.env.scrub(question.text)[:300])
     with session.agent:
