@@ -1,30 +1,36 @@
 """A model behind an OpenAI-compatible API: send a request, read its stream, and try again."""
 
+import math
 import time
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from react_cli.config.settings import Settings
 from react_cli.engine.seams import Stream
-from react_cli.errors import ProviderError
+from react_cli.errors import ContextOverflow, ProviderError
 from react_cli.events import Delta, Event, Notice, Restart, Waiting
-from react_cli.messages import Json, Prompt, Reply, RequestUsage
-from react_cli.models import quirks, responses, usage
+from react_cli.messages import Json, Prompt, Question, Reply, RequestUsage, ToolSpec
+from react_cli.models import quirks, window
+from react_cli.models.apis import anthropic, responses
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
+from react_cli.models.profile import Profile
 from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.live import LiveReply
 from react_cli.models.protocols.parsing.reader import read_reply
-from react_cli.models.protocols.wire import Completion
-from react_cli.models.quirks import Profile
-from react_cli.models.stream import Assembler
+from react_cli.models.protocols.wire import CUT_OFF, Completion
+from react_cli.models.stream import Assembler, expecting_a_chat_api
 from react_cli.models.transport import transport_for
 
 ANSWER_CUT_OFF = Notice("The answer was cut off at the model's output limit.", warning=True)
 _TRIES = 5
 _TRIES_IF_UNREACHABLE = 3
 _LONGEST_WAIT = 120
+_NOTICEABLE_WAIT = 15
+_PLAIN_TOOL = ToolSpec("do_nothing", "Does nothing.", {"properties": {"why": {"type": "string"}}})
 
 
 class Retries:
@@ -73,6 +79,8 @@ class ChatModel:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self.name, self.endpoint, self._settings = endpoint.label, endpoint, settings
         self.transport, self.profile = transport_for(endpoint), Profile(endpoint, settings)
+        self._set_aside: list[ToolSpec] = []  # so one that is mended is offered again
+        self._warned: set[str] = set()
 
     def connect(self) -> None:
         self.transport.load()
@@ -82,47 +90,79 @@ class ChatModel:
         self.transport.close()
 
     def reply(self, prompt: Prompt) -> Stream[Reply]:
-        profile = self.profile
-        if profile.protocol.native and profile.quirks.text_only and profile.props and prompt.tools:
-            warning = (
-                f"The server will hide the tools from {self.name}. Leave out --protocol native."
-            )
-            yield Notice(warning, warning=True)
-        tools = ToolIndex(prompt.tools)
-        retries = self.retries()
+        try:
+            reply = yield from self._ask(prompt)
+        except ProviderError as error:
+            if not isinstance(error, ContextOverflow):
+                self.profile.take_back()
+            raise
+        self.profile.confirm()
+        for warning in self.profile.warnings():
+            if warning not in self._warned:
+                self._warned.add(warning)
+                yield Notice(warning, warning=True)
+        return reply
+
+    def _ask(self, prompt: Prompt) -> Stream[Reply]:
+        profile, retries = self.profile, self.retries()
         spent: list[RequestUsage] = []
         while True:
-            protocol, body = profile.protocol, self.request(prompt)
+            offered = self._without_refused_tools(prompt)
+            tools = ToolIndex(offered.tools, prompt.answer_schema)
+            protocol, body = profile.protocol, self.request(offered)
             try:
-                completion = yield from self.complete(
-                    body, retries, LiveReply(tools, protocol.native)
-                )
+                live = LiveReply(tools, protocol.native)
+                completion = yield from self.complete(body, retries, live)
             except Failure as failure:
-                if (adapted := quirks.adapt(profile.quirks, failure, body)) != profile.quirks:
-                    yield from profile.adopt(adapted, failure)
+                if refused := self._refused_tools(failure, offered, body):
+                    self._set_aside += refused
+                    names, why = ", ".join(spec.name for spec in refused), failure.gist
+                    yield Notice(f"{self.name} refuses {names}, now set aside: {why}.", True)
+                elif (guess := quirks.adapt(profile.quirks, failure, body)) != profile.quirks:
+                    yield from self._try_out(guess, failure)
                 elif failure.is_bad_generation:
                     return _recover(failure, tools)
                 else:
                     yield from self.recover(failure, retries, body)
                 continue
             spent.append(self.usage_of(body, completion))
-            if completion.finish == "content_filter":
-                raise ProviderError(
-                    f"{self.name} filtered its reply. Put the question another way."
-                )
             reply = protocol.read(completion, tools)
-            profile.has_called_tools |= bool(reply.calls) and protocol.native
-            if profile.was_misheard(body, completion):
-                yield from profile.adopt(replace(profile.quirks, text_only=True), None)
-                continue
-            if completion.finish == "length" and reply.answer:
-                yield ANSWER_CUT_OFF
-            if completion.reasoning.strip() and not reply.thought:
-                provider_data = reply.provider_data | {"thought_is_reasoning": True}
-                reply = replace(
-                    reply, thought=completion.reasoning.strip(), provider_data=provider_data
-                )
-            return replace(reply, spent=tuple(spent))
+            if not profile.was_misheard(body, completion, bool(reply.calls)):
+                return replace(_finished(reply, completion), spent=tuple(spent))
+            yield from self._try_out(replace(profile.quirks, text_only=True))
+
+    def _try_out(self, guess: quirks.Quirks, failure: Failure | None = None) -> Stream[None]:
+        was_native = self.profile.protocol.native
+        self.profile.try_out(guess, failure)
+        if was_native and not self.profile.protocol.native:
+            yield Notice(f"{self.name} does not take native tool calls; moving to text ReAct.")
+
+    def _without_refused_tools(self, prompt: Prompt) -> Prompt:
+        if not (names := [spec.name for spec in prompt.tools if spec in self._set_aside]):
+            return prompt
+        tools = tuple(spec for spec in prompt.tools if spec.name not in names)
+        system = f"{prompt.system}\n\nThese tools are not available: {', '.join(names)}."
+        return replace(prompt, tools=tools, system=system)
+
+    def _refused_tools(self, failure: Failure, prompt: Prompt, sent: Json) -> list[ToolSpec]:
+        """Those that the error names; or, if it blames a schema, the first that brings it back."""
+        if "tools" not in sent or not failure.is_about_a_tool:
+            return []
+        if named := failure.tools_named(prompt.tools):
+            return named
+
+        def is_refused(count: int) -> bool:
+            tools = (_PLAIN_TOOL, *prompt.tools[:count])
+            trial = self.request(Prompt("", [Question("Hello")], tools))
+            try:
+                with closing(self._chunks(trial, self._settings.timeout)) as chunks:
+                    Assembler().add(next(filter(None, chunks), {}))
+            except Failure as again:
+                return again.is_about_a_tool
+            return False
+
+        count = bisect_left(range(len(prompt.tools) + 1), True, key=is_refused)
+        return list(prompt.tools[count - 1 : count]) if count else []
 
     def request(self, prompt: Prompt) -> Json:
         return self.profile.body(self.profile.protocol.request(prompt))
@@ -140,40 +180,71 @@ class ChatModel:
 
     def complete(self, body: Json, retries: Retries, live: LiveReply) -> Stream[Completion]:
         """Send one request, showing its text through `live` as it comes."""
-        translated = self.profile.quirks.responses_api
-        path = "/responses" if translated else "/chat/completions"
-        request = responses.request(body) if translated else body
-        assembler = Assembler()
+        self.profile.room.check_before(body)
+        assembler, patience = Assembler(), retries.timeout or math.inf
         retries.begin()
-        with closing(self.transport.stream(path, request, retries.timeout)) as chunks:
+        heard, has_said_so = time.monotonic(), False
+        with closing(self._chunks(body, retries.timeout)) as chunks:
             for chunk in chunks:
-                reasoning, text = assembler.add(responses.chunk(chunk) if translated else chunk)
+                size = assembler.size
+                reasoning, text = assembler.add(chunk)
                 if reasoning:
                     yield from retries.show(Delta("thought", reasoning))
                 for delta in live.feed(text) if text else ():
                     yield from retries.show(delta)
                 if live.over:
                     return assembler.result()
+                if assembler.size > size:  # a keep-alive or an empty delta is no sign of life
+                    heard = time.monotonic()
+                elif (silence := time.monotonic() - heard) > patience:
+                    if assembler.result().finish:
+                        break
+                    raise Failure(f"it wrote nothing for {patience:g} s", broken="stalled")
+                elif silence > min(patience / 2, _NOTICEABLE_WAIT) and not has_said_so:
+                    has_said_so = True
+                    yield Notice(f"Still waiting for {self.name} to write.", warning=True)
         if (completion := assembler.result()).finish is None:
             raise Failure("the reply ended early", broken="dropped")
         for delta in live.flush():
             yield from retries.show(delta)
         return completion
 
+    def _chunks(self, body: Json, timeout: float | None) -> Generator[Any]:
+        """The reply in the shapes of Chat Completions, whichever API the model is behind."""
+        if self.endpoint.provider == "anthropic" or self.profile.quirks.responses_api:
+            api = anthropic if self.endpoint.provider == "anthropic" else responses
+            events = self.transport.stream(api.PATH, api.request(body), timeout)
+            with closing(events), expecting_a_chat_api():
+                yield from api.chunks(events)
+        else:
+            yield from self.transport.stream("/chat/completions", body, timeout)
+
     def usage_of(self, body: Json, completion: Completion) -> RequestUsage:
         """As counted by the server; estimated where we hung up before it said."""
         counted = completion.usage
+        details = counted.get("prompt_tokens_details") or {}
         return RequestUsage(
-            counted.get("prompt_tokens") or usage.message_tokens(body) + usage.tool_tokens(body),
-            counted.get("completion_tokens") or usage.reply_tokens(completion),
-            (counted.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+            counted.get("prompt_tokens") or window.prompt_tokens(body),
+            counted.get("completion_tokens") or window.reply_tokens(completion),
+            details.get("cached_tokens") or 0,
             self.endpoint.model,
             self.endpoint.preset.vendor,
             self.cost_of(counted.get("cost")),
+            details.get("cache_write_tokens") or 0,
         )
 
     def cost_of(self, billed: float | None) -> float | None:
         return 0.0 if self.endpoint.provider == "local" else billed
+
+
+def _finished(reply: Reply, completion: Completion) -> Reply:
+    """With the model's reasoning as its thought if it gave no other, and marked if cut off."""
+    if completion.reasoning.strip() and not reply.thought:
+        provider_data = reply.provider_data | {"thought_is_reasoning": True}
+        reply = replace(reply, thought=completion.reasoning.strip(), provider_data=provider_data)
+    if completion.finish != "length" or reply.calls:
+        return reply
+    return replace(reply, cut_off=True) if reply.answer else replace(reply, problem=CUT_OFF)
 
 
 def _recover(failure: Failure, tools: ToolIndex) -> Reply:

@@ -14,6 +14,8 @@ class Preset(NamedTuple):
     key_names: tuple[str, ...]
     default_model: str | None = None
     default_effort: str | None = None  # the reasoning effort that the default model needs
+    default_window: int = 0  # of the default model
+    default_cap: int | None = None  # where the server's own output limit is too low
     vendor: str | None = None  # its name in the price table; None for a server of one's own
     url_name: str | None = None  # the variable that overrides `base_url`
     cap_name: str = "max_tokens"
@@ -30,6 +32,7 @@ PRESETS = {
         KEY_NAMES["openai"],
         default_model="gpt-6-luna",
         default_effort="none",  # it refuses tools on Chat Completions otherwise
+        default_window=922_000,
         vendor="openai",
         url_name=URL_NAMES["openai"],
         cap_name="max_completion_tokens",
@@ -39,6 +42,8 @@ PRESETS = {
         KEY_NAMES["groq"],
         default_model="openai/gpt-oss-120b",
         default_effort="low",  # reasoning counts against the free tier's 8K tokens a minute
+        default_window=131_072,
+        default_cap=4096,  # twice its own; more would not fit the free tier's minute
         vendor="groq",
         url_name=URL_NAMES["groq"],
         cap_name="max_completion_tokens",
@@ -47,6 +52,7 @@ PRESETS = {
         "https://generativelanguage.googleapis.com/v1beta/openai/",
         KEY_NAMES["gemini"],
         default_model="gemini-3.5-flash-lite",
+        default_window=1_000_000,
         vendor="google",
         needs=("thought_signature",),
     ),
@@ -54,12 +60,14 @@ PRESETS = {
         "https://api.anthropic.com/v1/",
         KEY_NAMES["anthropic"],
         default_model="claude-haiku-5-5",
+        default_window=1_000_000,
         vendor="anthropic",
     ),
     "deepseek": Preset(
         "https://api.deepseek.com",
         KEY_NAMES["deepseek"],
         default_model="deepseek-flash",
+        default_window=1_000_000,
         vendor="deepseek",
         needs=("reasoning_content",),
     ),
@@ -84,7 +92,14 @@ class Endpoint:
     preset: Preset = CUSTOM
     key_name: str | None = None
     key: str | None = field(default=None, repr=False)
-    headers: tuple[tuple[str, str], ...] = ()  # beside the key
+    workspace: str | None = None  # for an Anthropic key that has several
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.provider != "anthropic":
+            return {"Authorization": f"Bearer {self.key or 'none'}"}
+        workspace = {"anthropic-workspace-id": self.workspace} if self.workspace else {}
+        return {"x-api-key": self.key or "", "anthropic-version": "2023-06-01"} | workspace
 
     @property
     def label(self) -> str:
@@ -159,6 +174,8 @@ def _with_key(env: Environment, provider: str, model: str, url: str, preset: Pre
         raise ConfigError("The server's address holds a password. Put it in REACT_API_KEY instead.")
     key_name = next((name for name in preset.key_names if env.get(name)), None)
     key = env.get(key_name or "")
-    if key and not (key.isascii() and key.isprintable()):
-        raise ConfigError(f"{key_name} holds a character that no key has. Copy it again.")
-    return Endpoint(provider, model, url, preset, key_name, key)
+    workspace_name = "ANTHROPIC_WORKSPACE_ID" if provider == "anthropic" else ""
+    for name in (key_name or "", workspace_name):
+        if (value := env.get(name)) and not (value.isascii() and value.isprintable()):
+            raise ConfigError(f"{name} holds a character that no key has. Copy it again.")
+    return Endpoint(provider, model, url, preset, key_name, key, env.get(workspace_name))

@@ -1,98 +1,107 @@
-"""What one model on one server refuses or needs, learned from its errors, and so what we send."""
+"""What one model on one server refuses or needs: guessed from an error, and kept once it worked."""
 
 import re
-import sys
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
-from react_cli.config.settings import Settings
-from react_cli.engine.seams import Stream
-from react_cli.errors import ContextOverflow, ProviderError
-from react_cli.events import Notice
 from react_cli.files.storage import read_cache, write_cache
 from react_cli.messages import Json
-from react_cli.models import usage
 from react_cli.models.failures import Failure
-from react_cli.models.presets import Endpoint
-from react_cli.models.protocols.native import NativeProtocol
-from react_cli.models.protocols.text import TextProtocol
-from react_cli.models.protocols.wire import Completion
-from react_cli.models.transport import Transport
 
 _FILE = "learned.json"
 _CAPS = ("max_tokens", "max_completion_tokens")
-_OPTIONAL = (
-    *("stream_options", "temperature", "tool_choice", "reasoning_effort"),
-    *("reasoning_content", "reasoning_details", "chat_template_kwargs", "grammar"),
-)
+# What a request can do without, and the words by which an error names it.
+_OPTIONAL = {
+    **{name: name for name in ("stream_options", "temperature", "tool_choice", "grammar")},
+    **{name: name for name in ("reasoning_content", "reasoning_details", "chat_template_kwargs")},
+    "cache_control": "cache_control",
+    "reasoning_effort": "reasoning_effort|not support thinking",
+    "reasoning": "reasoning.summar",
+    "thinking_blocks": r"thinking\W{0,2}block",
+}
 _NO_TOOLS = re.compile(
     r"(not support|n't support|unsupported|unrecognized|unknown|extra_forbidden|no endpoints found)"
     r".{0,60}\b(tools?|function.calling)\b"
     r"|\b(tools?|function.calling)\b.{0,60}(not supported|unsupported|not permitted|not enabled)"
     r"|--jinja|--enable-auto-tool-choice"
 )
-_OLLAMA_PORT = ":11434"
-_USUAL_WINDOW = 128_000  # assumed until the server says otherwise
+_UNKNOWN = re.compile(
+    r"unsupported|not support|deprecated|only the default|unknown|unrecognized|unexpected"
+    r"|extra_forbidden|not permitted"
+)
+_OUT_OF_RANGE = re.compile(
+    r"range|between|too (large|high|low|small)|(less|greater|more) than|at (most|least)"
+    r"|m(ax|in)imum|exceed|[<>]"
+)
 
 
 @dataclass(frozen=True)
 class Quirks:
     text_only: bool = False
     refused: tuple[str, ...] = ()  # parameters and echoed fields to leave out
+    unsuited: tuple[str, ...] = ()  # likewise, but only this value was refused: never saved
     needs: tuple[str, ...] = ()  # fields that every assistant message must carry
-    cap_name: str | None = None
-    reasoning_effort: str | None = None
+    cap_name: str = ""
+    reasoning_effort: str = ""
     responses_api: bool = False
-    window: int | None = None
-    server: str | None = None  # "llama.cpp" or "other", once we have looked
+    window: int = 0
+    server: str = ""  # "llama.cpp", "ollama" or "other", once we have looked
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        return self.refused + self.unsuited
 
     def learned(self) -> Json:
-        return {name: value for name, value in vars(self).items() if value}
+        return {name: value for name, value in vars(self).items() if value and name != "unsuited"}
 
 
 def recall(key: str) -> Quirks:
-    noted = read_cache(_FILE).get(key, {})
-    known = {field.name for field in fields(Quirks)} & noted.keys()
-    return Quirks(**{n: tuple(v) if isinstance(v := noted[n], list) else v for n in known})  # type: ignore[arg-type]
+    return _from_record(read_cache(_FILE).get(key))
 
 
 def remember(key: str, quirks: Quirks) -> None:
-    write_cache(_FILE, read_cache(_FILE) | {key: quirks.learned()})
+    write_cache(_FILE, everything_learned() | {key: quirks.learned()})
 
 
-def everything_learned() -> Json:
-    return read_cache(_FILE)
+def everything_learned() -> dict[str, Json]:
+    learned = {key: _from_record(noted).learned() for key, noted in read_cache(_FILE).items()}
+    return {key: facts for key, facts in learned.items() if facts}
 
 
 def forget_everything() -> None:
     write_cache(_FILE, {})
 
 
-def without_old_images(messages: list[Json]) -> list[Json]:
-    """So that a picture in an earlier turn does not end the conversation for a blind model."""
-    latest = max(at for at, message in enumerate(messages) if message["role"] == "user")
-    return [
-        m | {"content": m["content"][0]["text"]}
-        if at < latest and isinstance(m["content"], list)
-        else m
-        for at, m in enumerate(messages)
-    ]
+def _from_record(noted: object) -> Quirks:
+    """Whatever is not of the shape that we write is forgotten, and learned again if need be."""
+    facts: Json = {}
+    for field in fields(Quirks):
+        value = noted.get(field.name) if isinstance(noted, dict) else None
+        if isinstance(value, list) and all(isinstance(each, str) for each in value):
+            value = tuple(value)
+        if type(value) is type(field.default):
+            facts[field.name] = value
+    quirks = Quirks(**facts)
+    return replace(
+        quirks,
+        refused=tuple(name for name in quirks.refused if name in (*_OPTIONAL, "cap")),
+        cap_name=quirks.cap_name if quirks.cap_name in _CAPS else "",
+        window=max(0, quirks.window),
+    )
 
 
 def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
     """The quirks under which the request might pass. Unchanged if the error teaches nothing."""
     words = f"{failure.param} {failure.words}"
+    is_about_the_name = bool(_UNKNOWN.search(words)) and not _OUT_OF_RANGE.search(words)
 
-    def refuse(name: str) -> Quirks:
-        return replace(quirks, refused=tuple(dict.fromkeys((*quirks.refused, name))))
-
-    def need(name: str) -> Quirks:
-        return replace(quirks, needs=tuple(dict.fromkeys((*quirks.needs, name))))
+    def add(field: str, name: str) -> Quirks:
+        names: Json = {field: tuple(dict.fromkeys((*getattr(quirks, field), name)))}
+        return replace(quirks, **names)
 
     if failure.is_bad_generation:
         forced = "tool_choice" in sent and "tool choice is none" in words
-        return refuse("tool_choice") if forced else quirks
-    if failure.status not in (None, 400, 404, 422, 500, 501):
+        return add("refused", "tool_choice") if forced else quirks
+    if not failure.is_about_the_request or failure.is_overflow:
         return quirks
     if "tools" in sent and "function tools with reasoning_effort" in words:
         if sent.get("reasoning_effort") == "none" or "reasoning_effort" in quirks.refused:
@@ -103,141 +112,36 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
     if re.search(r"only (supported|available) .{0,12}v1/responses", words):
         return replace(quirks, responses_api=True)
     if "must be passed back" in words:
-        return need("reasoning_content")
+        return add("needs", "reasoning_content")
     if "thought_signature" in words:
-        return need("thought_signature")
+        return add("needs", "thought_signature")
     if "tools" in sent and (failure.param == "tools" or _NO_TOOLS.search(words)):
         too_many_or_bad = re.search("invalid schema|too long|maximum", words)
         return quirks if too_many_or_bad else replace(quirks, text_only=True)
-    if failure.is_overflow:
-        return quirks
     for cap, other in (_CAPS, _CAPS[::-1]):
-        if cap in sent and cap in words:
-            return refuse("cap") if quirks.cap_name else replace(quirks, cap_name=other)
+        if cap in sent and (cap in words or "max_output_tokens" in words):
+            if _OUT_OF_RANGE.search(words):
+                return add("unsuited", "cap")
+            if not quirks.cap_name:
+                return replace(quirks, cap_name=other)
+            return add("refused" if is_about_the_name else "unsuited", "cap")
     has_old_images = without_old_images(sent["messages"]) != sent["messages"]
     if has_old_images and re.search("image|vision|multimodal|must be a string", words):
-        return refuse("old_images")
-    words = words.replace("not support thinking", "reasoning_effort")
-    for name in _OPTIONAL:
+        return add("unsuited", "old_images")
+    for name, naming in _OPTIONAL.items():
         was_sent = name in sent or any(name in message for message in sent["messages"])
-        if was_sent and name in words:
-            return refuse(name)
+        if was_sent and re.search(naming, words):
+            varies = name in ("temperature", "thinking_blocks")
+            return add("unsuited" if varies and not is_about_the_name else "refused", name)
     return quirks
 
 
-class Profile:
-    def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
-        self.name, self.endpoint, self._settings = endpoint.label, endpoint, settings
-        self.props: Json = {}  # what llama.cpp says of itself, if that is the server
-        self.has_called_tools = self._looked = False
-        self._key = f"{endpoint.model} at {endpoint.base_url}"
-        self._cap = settings.max_tokens
-        self._refused_size = (
-            sys.maxsize
-        )  # comes down with each overflow, since our count is a guess
-        self._set_quirks(recall(self._key))
-
-    @property
-    def is_ollama(self) -> bool:
-        return self.endpoint.provider == "ollama" or _OLLAMA_PORT in self.endpoint.host
-
-    @property
-    def window(self) -> int:
-        # Ollama cuts the prompt without a word, so we must stay inside its window unprompted.
-        stated = self._settings.env.get("OLLAMA_CONTEXT_LENGTH") or ""
-        usual = int(stated) if stated.isdecimal() else usage.SILENT_WINDOW
-        assumed = usual if self.is_ollama else _USUAL_WINDOW
-        return min(
-            self._settings.context_window or self.quirks.window or assumed, self._refused_size
-        )
-
-    def look_at(self, server: Transport) -> None:
-        """Ask a server of one's own what it is. llama.cpp may have changed its model since."""
-        may_be_llama = self.endpoint.provider in ("", "llamacpp", "local")
-        if self._looked or not may_be_llama or self.quirks.server == "other":
-            return
-        try:
-            props = server.beside_api("/props")
-        except Failure as failure:
-            if failure.broken == "unreachable" or failure.status in (401, 503):
-                return  # the request proper will say what is wrong
-            props = None
-        self._looked = True
-        if not (isinstance(props, dict) and "chat_template_caps" in props):
-            self._learn(replace(self.quirks, server="other"))
-            return
-        self.props = props
-        text_only = props["chat_template_caps"].get("supports_tools") is False
-        window = props.get("default_generation_settings", {}).get("n_ctx") or self.quirks.window
-        self._learn(replace(self.quirks, server="llama.cpp", text_only=text_only, window=window))
-
-    def body(self, request: Json) -> Json:
-        preset, learned = self.endpoint.preset, self.quirks
-        usual_effort = (
-            preset.default_effort if self.endpoint.model == preset.default_model else None
-        )
-        optional: dict[str, Any] = {
-            "temperature": self._settings.temperature,
-            "reasoning_effort": learned.reasoning_effort or usual_effort,
-            learned.cap_name or preset.cap_name: None if "cap" in learned.refused else self._cap,
-            # Groq sends its counts unasked, and refuses fields that it does not know.
-            "stream_options": None if self.endpoint.provider == "groq" else {"include_usage": True},
-        }
-        if self.endpoint.provider == "local":
-            optional["chat_template_kwargs"] = {"enable_thinking": False}
-        body: Json = {"model": self.endpoint.model, "stream": True} | optional | request
-        if "old_images" in learned.refused:
-            body["messages"] = without_old_images(body["messages"])
-        return {k: v for k, v in body.items() if v is not None and k not in learned.refused}
-
-    def make_room(self, overflow: Failure, sent: Json) -> None:
-        """Return if a lower cap may be enough, and otherwise have the engine shrink the prompt."""
-        if self._cap and self._cap > (overflow.window or self._cap * 4) // 4:
-            self._cap //= 2  # the cap counts towards the limit, even on a one-word prompt
-            return
-        size = usage.message_tokens(sent) + usage.tool_tokens(sent)
-        self._refused_size = int(min(size, self._refused_size) * 0.9)
-        self._learn(replace(self.quirks, window=overflow.window or self.quirks.window))
-        raise ContextOverflow(
-            f"The prompt is too large for {self.name}: {overflow.message[:300]} "
-            "Shorten the question, or offer fewer tools with --tools."
-        ) from overflow
-
-    def was_misheard(self, body: Json, completion: Completion) -> bool:
-        """Whether the server dropped the tools without a word. Raises if it cut the prompt."""
-        if self.endpoint.preset.hosted or self.props:
-            return False
-        is_guess = self.window > usage.SILENT_WINDOW and not self._settings.context_window
-        if is_guess and usage.cut_the_prompt(body, completion):
-            self._learn(replace(self.quirks, window=usage.SILENT_WINDOW))
-            raise ContextOverflow(f"{self.name} cuts its prompt short. Raise its context size.")
-        may_move = self._settings.protocol == "auto" and not self.has_called_tools
-        return may_move and usage.dropped_the_tools(body, completion)
-
-    def adopt(self, adapted: Quirks, failure: Failure | None) -> Stream[None]:
-        if adapted.text_only and not self.quirks.text_only:
-            if self._settings.protocol == "native":
-                raise ProviderError(
-                    f"{self.name} does not take native tool calls ({failure}). "
-                    "Leave out --protocol native."
-                )
-            yield Notice(f"{self.name} does not take native tool calls; moving to text ReAct.")
-        self._learn(adapted)
-
-    def _learn(self, learned: Quirks) -> None:
-        if learned != self.quirks:
-            self._set_quirks(learned)
-            if self.endpoint.provider != "local":  # whose port is new each time
-                remember(self._key, learned)
-
-    def _set_quirks(self, learned: Quirks) -> None:
-        self.quirks, chosen = learned, self._settings.protocol
-        self.protocol: TextProtocol | NativeProtocol
-        if chosen == "text" or (chosen == "auto" and learned.text_only):
-            self.protocol = TextProtocol(
-                with_example=not self.endpoint.preset.hosted,
-                with_grammar=learned.server == "llama.cpp" and learned.text_only,
-            )
-        else:
-            needs = (*self.endpoint.preset.needs, *learned.needs)
-            self.protocol = NativeProtocol(self._key, needs, learned.refused)
+def without_old_images(messages: list[Json]) -> list[Json]:
+    """So that a picture in an earlier turn does not end the conversation for a blind model."""
+    latest = max(at for at, message in enumerate(messages) if message["role"] == "user")
+    return [
+        m | {"content": f"{m['content'][0]['text']}\n[An image was left out here.]"}
+        if at < latest and isinstance(m["content"], list)
+        else m
+        for at, m in enumerate(messages)
+    ]

@@ -1,5 +1,8 @@
-"""Join a stream's chunks into one completion, for every server and both SDKs."""
+"""Join a stream's chunks into one completion, for every server."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from react_cli.files.text import well_formed
@@ -8,6 +11,16 @@ from react_cli.models.failures import Failure
 from react_cli.models.protocols.wire import Completion, WireCall
 
 MAX_REPLY_CHARS = 4_000_000
+_AT_THE_LIMIT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_FILTERED = re.compile("content_filter|refusal|safety|recitation|blocklist|prohibited|spii")
+
+
+@contextmanager
+def expecting_a_chat_api() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, TypeError, LookupError) as error:
+        raise Failure("its reply has another shape", status=200) from error
 
 
 class Assembler:
@@ -17,14 +30,13 @@ class Assembler:
         self._reasoning: list[str] = []
         self._arguments: dict[int, list[str]] = {}  # by place in the completion's calls
         self._place_of_index: dict[Any, int] = {}
-        self._size = 0
+        self._length = 0
+        self.size = 0  # of what has been written, blanks apart
 
     def add(self, chunk: Any) -> tuple[str, str]:
         """Take a chunk in, and return the reasoning and the text that are new in it."""
-        try:
-            return self._add(chunk)
-        except (AttributeError, TypeError, LookupError) as error:
-            raise Failure(f"it sent {to_json(chunk)[:100]}", status=200) from error
+        with expecting_a_chat_api():
+            return self._add(chunk) if chunk != {} else ("", "")
 
     def _add(self, chunk: Any) -> tuple[str, str]:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
@@ -34,9 +46,10 @@ class Assembler:
             raise Failure(groq["error"])
         completion.usage = chunk.get("usage") or groq.get("usage") or completion.usage
         choice = (chunk.get("choices") or [{}])[0]
-        if choice.get("error") or choice.get("finish_reason") == "error":
-            raise Failure(choice.get("error") or "the stream ended in an error")
-        completion.finish = choice.get("finish_reason") or completion.finish
+        if choice.get("error"):
+            raise Failure(choice["error"])
+        if reason := choice.get("finish_reason"):
+            completion.finish = _finish(reason)
         delta = choice.get("delta") or choice.get("message") or {}
         for position, fragment in enumerate(delta.get("tool_calls") or ()):
             self._add_to_call(fragment, beside_another=position > 0)
@@ -48,8 +61,8 @@ class Assembler:
             text = _words(text)
         self._reasoning.append(reasoning)
         self._text.append(text)
-        self._size += len(text) + len(reasoning)
-        if self._size > MAX_REPLY_CHARS:
+        self._count(text + reasoning + delta.get("preview", ""))
+        if self._length > MAX_REPLY_CHARS:
             raise Failure(f"its reply ran past {MAX_REPLY_CHARS:,} characters", status=400)
         return well_formed(reasoning), well_formed(text)
 
@@ -67,7 +80,9 @@ class Assembler:
         provider_data = self._completion.provider_data
         if delta.get("reasoning_content") is not None:
             provider_data["reasoning_content"] = ""
-        for field in ("reasoning_details", "reasoning_items"):
+        for fragment in delta.get("reasoning_details") or ():
+            _add_detail(provider_data.setdefault("reasoning_details", []), fragment)
+        for field in ("output_items", "thinking_blocks"):
             if delta.get(field):
                 provider_data.setdefault(field, []).extend(delta[field])
         if delta.get("extra_content") and self._completion.calls:
@@ -92,12 +107,41 @@ class Assembler:
             place = len(calls)
             calls.append(WireCall())
             self._arguments[place] = []
+            self._count(name or " ")
         self._place_of_index[index] = place
         call = calls[place]
         call.id, call.name = call.id or call_id or "", call.name or name or ""
         call.extra |= fragment.get("extra_content") or {}
         self._arguments[place] += [arguments] if arguments else []
-        self._size += len(arguments) + 1
+        self._count(arguments)
+
+    def _count(self, written: str) -> None:
+        self._length += len(written)
+        self.size += len(written.strip())
+
+
+def _finish(reason: str) -> str:
+    """Servers have many words for how a reply ended. Those for a failure are raised as one."""
+    word = reason.lower()
+    if word in ("error", "insufficient_system_resource"):
+        raise Failure(f"the stream ended with {reason}")
+    if "malformed" in word:
+        raise Failure({"code": "output_parse_failed", "message": f"{reason}."}, status=400)
+    if _FILTERED.search(word):
+        raise Failure({"code": "content_filter", "message": reason}, status=400)
+    return "length" if word in _AT_THE_LIMIT else word
+
+
+def _add_detail(details: list[Json], fragment: Json) -> None:
+    """OpenRouter streams a block of reasoning in pieces, and its signature is over the whole."""
+    last = details[-1] if details else {}
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(fragment.get("type", ""))
+    is_same_block = all(last.get(key) == fragment.get(key) for key in ("type", "index"))
+    if field and is_same_block and not (last.get("signature") and fragment.get(field)):
+        words = (last.get(field) or "") + (fragment.get(field) or "")
+        last |= {key: value for key, value in fragment.items() if value} | {field: words}
+    else:
+        details.append(fragment)
 
 
 def _words(parts: Any) -> str:

@@ -66,8 +66,7 @@ class Transport:
     def _make_client(self) -> Any:
         self._http = import_module("httpx2")
         headers = {"User-Agent": f"react-cli/{__version__}", "Content-Type": "application/json"}
-        headers["Authorization"] = f"Bearer {self._endpoint.key or 'none'}"
-        return client_for(self._base_url, headers=headers | dict(self._endpoint.headers))
+        return client_for(self._base_url, headers=headers | self._endpoint.headers)
 
     def _post(self, path: str, content: bytes, timeout: Any) -> Any:
         """The response, with its body still unread."""

@@ -135,7 +135,26 @@ MORE = [
     ),
     (
         'Action: lookup\nAction Input: {"query": "C:\\temp\\new"}',
-        calls(("lookup", {"query": "C:\\temp\\new"})),
+        calls(("lookup", {"query": "C:\temp\new"})),  # valid JSON, so a tab and a line break
+    ),
+    (
+        'Action: lookup\nAction Input: {"query": "Q:\\twhy"}',
+        calls(("lookup", {"query": "Q:\twhy"})),
+    ),
+    ("Action 1: lookup[tides] Observation 1: found [1].", calls(TIDES)),
+    ("Thought 1: Search. Action 1: lookup[tides] Observation 1: found [1].", calls(TIDES)),
+    ("Action 1: lookup[tides]. Thought 2: See [1]. Action 2: Finish[high]", calls(TIDES)),
+    ("Action: lookup[tides] Observation: none Action: lookup Action Input: moon", calls(TIDES)),
+    ("Action: lookup(tides) Observation: high (at noon)", calls(TIDES)),
+    ("Action: lookup: tides Observation: high", calls(TIDES)),
+    ("Action: ping Observation: pong", calls(PING)),
+    ("Action: lookup[a[0] Observation: b]", calls(("lookup", {"query": "a[0] Observation: b"}))),
+    ('Action: lookup("an Observation: b")', calls(("lookup", {"query": "an Observation: b"}))),
+    ("Action: lookup[[1] or [2]]", calls(("lookup", {"query": "[1] or [2]"}))),
+    ("Action 2: Finish[high] Observation 2: right [1].", answer("high")),
+    (
+        '{"log": [\n{"name": "ping", "arguments": {}}\n]}',
+        answer('{"log": [\n{"name": "ping", "arguments": {}}\n]}'),
     ),
     (
         'Action: lookup\nAction Input: {"query": "Plan C:\\nwait"}',
@@ -238,6 +257,31 @@ def test_calls_are_read_from_text_in_native_mode(case):
 
 def test_native_prose_keeps_its_answer_line():
     assert outcome("What is 2+2?\nAnswer: 4", native=True) == answer("What is 2+2?\nAnswer: 4")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"final_answer": "4"},
+        {"thought": "Add.", "answer": "4"},
+        {"answer": "4"},
+        {"action": "lookup", "input": "tides"},
+        {"actions": [{"name": "ping", "arguments": {}}]},
+    ],
+)
+@pytest.mark.parametrize("native", [False, True])
+@pytest.mark.parametrize(
+    "form", ["{}", "```json\n{}\n```", "Action: Final Answer\nAction Input: {}"]
+)
+def test_json_that_the_answer_schema_asks_for_is_the_answer(value, native, form):
+    tools = ToolIndex(TOOLS.specs.values(), {"properties": dict.fromkeys(value, True)})
+    assert json.dumps(value) in read_reply(form.format(json.dumps(value)), tools, native).answer
+    assert read_reply('{"name": "ping", "arguments": {}}', tools, native).calls
+
+
+def test_json_is_unwrapped_only_for_a_model_that_was_taught_the_format():
+    text = '{"thought": "Add.", "answer": "4"}'
+    assert (outcome(text), outcome(text, native=True)) == (answer("4"), answer(text))
 
 
 def test_stream_is_cut_at_an_invented_observation_and_shows_no_markers():

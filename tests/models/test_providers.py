@@ -364,7 +364,9 @@ def test_an_earlier_image_does_not_end_the_conversation(model, agent):
     talk = agent()
     with pytest.raises(ReactError, match="image input"):
         talk.run(Question("What is this?", images=("data:image/png;base64,AA",)))
-    assert talk.run("Never mind.").answer == "fine"
+    seen = list(talk.stream("Never mind."))
+    assert seen[-1].result.answer == "fine" and "image was left out" in str(model.bodies[-1])
+    assert any(isinstance(event, events.Notice) and "image" in event.text for event in seen)
 
 
 def test_a_reply_of_the_wrong_shape_is_a_plain_error(model, agent):

@@ -5,9 +5,20 @@ import zlib
 from collections.abc import Collection
 from dataclasses import replace
 
-from react_cli.messages import Answer, Json, Message, Prompt, Question, Reply, Step, to_json
+from react_cli.messages import (
+    Answer,
+    Json,
+    Message,
+    Prompt,
+    Question,
+    Reply,
+    Step,
+    ToolSpec,
+    to_json,
+)
 from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.reader import read_reply
+from react_cli.models.protocols.schemas import acceptable
 from react_cli.models.protocols.wire import (
     CUT_OFF,
     LAST_TURN,
@@ -28,10 +39,14 @@ _STAND_IN_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_v
 class NativeProtocol:
     native = True
 
-    def __init__(self, origin: str, needs: Collection[str], refused: Collection[str]) -> None:
+    def __init__(
+        self, origin: str, needs: Collection[str], refused: Collection[str], is_gemini: bool
+    ) -> None:
         """`origin` names the model: what a model wants echoed goes back to that model alone."""
         self._origin, self._needs, self._refused = origin, needs, refused
         self._transcript = Transcript(self._render)
+        self._is_gemini = is_gemini
+        self._offered: tuple[tuple[ToolSpec, ...], list[Json]] = (), []
 
     def request(self, prompt: Prompt) -> Json:
         system = f"{_SYSTEM if prompt.tools else 'Answer the user.'}\n\n{prompt.system}".strip()
@@ -40,10 +55,21 @@ class NativeProtocol:
             "messages": with_last_words(messages, LAST_TURN) if prompt.last_turn else messages
         }
         if prompt.tools:
-            body["tools"] = [{"type": "function", "function": s.definition} for s in prompt.tools]
+            body["tools"] = self._definitions(prompt.tools)
             if prompt.last_turn:
                 body["tool_choice"] = "none"
         return body
+
+    def _definitions(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
+        known, definitions = self._offered
+        if tools != known:
+            functions = (
+                spec.definition | {"parameters": acceptable(spec.parameters, self._is_gemini)}
+                for spec in tools
+            )
+            definitions = [{"type": "function", "function": each} for each in functions]
+            self._offered = tools, definitions
+        return definitions
 
     def read(self, completion: Completion, tools: ToolIndex) -> Reply:
         as_text = read_reply(completion.text, tools, native=True)

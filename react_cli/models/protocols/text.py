@@ -5,6 +5,7 @@ from dataclasses import replace
 from react_cli.messages import Answer, Json, Message, Prompt, Question, Reply, ToolSpec, to_json
 from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.reader import read_reply
+from react_cli.models.protocols.schemas import acceptable
 from react_cli.models.protocols.wire import (
     CUT_OFF,
     LAST_TURN,
@@ -79,6 +80,7 @@ def _grammar(prompt: Prompt) -> str:
 
 
 def _describe(spec: ToolSpec) -> str:
+    spec = replace(spec, parameters=acceptable(spec.parameters))
     notes = (f" {n}: {s['description']}" for n, s in spec.properties.items() if "description" in s)
     return f"- {signature(spec)}: {' '.join(spec.description.split())}{''.join(notes)}"
 

@@ -37,6 +37,7 @@ _STOP_LINE = re.compile(r"\s*(?:PAUSE\b|```\s*$|O(?:b(?:s(?:e(?:rv?\w{0,5})?)?)?
 _END_TOKEN = re.compile(r"<\|\w+\|>\s*(?:$|<\|)|[ \t]PAUSE\s*$", re.MULTILINE)
 _BEFORE_A_BLOB = re.compile(r"`{0,3}(?:json)?\s*+(?=\[?\s*+\{)")
 _BEFORE_AN_INPUT = re.compile(r"[ \t]*+(?:with(?: input| arguments)?:? )?")
+_AFTER_A_BRACKET = re.compile(r"[\s.,;]*+")
 _COLON = re.compile("[:：]")
 _OPENS_A_QUOTE = re.compile(r"""["'].*["']|\(['"]""")
 _LONG_TEXT = re.compile(r"code|script|sql|source|text|body|content|program")
@@ -64,7 +65,7 @@ def read_action(text: str, marker: Marker, tools: ToolIndex) -> tuple[Reply, int
     tool = head if whole_head else name[1]
     answers = not tools.find(tool) and plain_name(tool) in ANSWER_NAMES
     if input_marker and answers:
-        return Reply(answer=_answer_in(text[input_marker.end :].strip())), len(text)
+        return Reply(answer=_answer_in(text[input_marker.end :].strip(), tools)), len(text)
     given: Any = ""
     if input_marker:
         if not (whole_head or _HARMLESS_TAIL.match(text, name.end(), head_end)):
@@ -76,15 +77,17 @@ def read_action(text: str, marker: Marker, tools: ToolIndex) -> tuple[Reply, int
         end = max(end, attached_end)
     if answers:
         values = given if isinstance(given, str | dict) else given.named or given.positional[:1]
-        answer = answer_text(values[0] if isinstance(values, list) and values else values or "")
+        answer = answer_text(
+            values[0] if isinstance(values, list) and values else values or "", tools
+        )
         return Reply(answer=answer.strip() or None), end
     return Reply(calls=(tools.call(tool, given),)), end
 
 
-def _answer_in(text: str) -> str:
+def _answer_in(text: str, tools: ToolIndex) -> str:
     with suppress(Unreadable):
         if text[:1] in ('"', "{"):
-            return answer_text(whole_value(text))
+            return answer_text(whole_value(text), tools)
     return text
 
 
@@ -92,6 +95,8 @@ def _find_input(text: str, at: int) -> tuple[Marker | None, int]:
     """The action's `Action Input:`, if it has one, and where the words before it end."""
     end = line_end(text, at)
     for marker in inline_markers(text, at, min(end, at + 200)):
+        if marker.kind == "observation" and _is_closed(text[at : marker.start]):
+            return None, marker.start
         if marker.kind == "input" and not _OPENS_A_QUOTE.search(text, at, marker.start):
             return marker, marker.start
     below = marker_at(text, skip(_GAP, text, end))
@@ -101,7 +106,7 @@ def _find_input(text: str, at: int) -> tuple[Marker | None, int]:
 def _read_attached(text: str, at: int, answers: bool) -> tuple[Any, int]:
     """An input with no marker of its own, straight after the name."""
     start = skip(_BEFORE_AN_INPUT, text, at)
-    end = line_end(text, start)
+    end = line_end(text, start) if answers else _step_end(text, start)
     opener = text[start : start + 1]
     if opener == "(":
         scanner = Scanner(text, start + 1)
@@ -112,7 +117,7 @@ def _read_attached(text: str, at: int, answers: bool) -> tuple[Any, int]:
                 return "", end  # an aside: `ping (to be sure)`
     if opener in ("(", "["):
         closer = ")" if opener == "(" else "]"
-        close = text.rfind(closer, start, len(text) if answers else end)
+        close = _closing(text, start, len(text) if answers else end, closer)
         if close < 0 or (not answers and _depth(text[start : close + 1], opener, closer) > 0):
             raise Unreadable(f"The action was cut off before its closing {closer}.")
         return text[start + 1 : close], close + 1
@@ -127,6 +132,31 @@ def _read_attached(text: str, at: int, answers: bool) -> tuple[Any, int]:
     if text[start:end].strip(" \t\r.*`]>"):
         raise Unreadable("After Action: write only the tool's name, then an Action Input: line.")
     return "", end
+
+
+def _step_end(text: str, at: int) -> int:
+    """The line's end, or the start of an observation that the model made up on the same line."""
+    end = line_end(text, at)
+    made_up = (m.start for m in inline_markers(text, at, end) if m.kind == "observation")
+    return next((start for start in made_up if _is_closed(text[at:start])), end)
+
+
+def _is_closed(text: str) -> bool:
+    """Whether no bracket or quote is left open."""
+    depths = (_depth(text, opener, closer) for opener, closer in ("()", "[]", "{}"))
+    return max(depths) <= 0 and text.count('"') % 2 == 0
+
+
+def _closing(text: str, start: int, end: int, closer: str) -> int:
+    """The bracket that matches the one at `start` if a label follows it, and otherwise the last."""
+    depth = 0
+    for bracket in re.compile(rf"[\{text[start]}\{closer}]").finditer(text, start, end):
+        depth += -1 if bracket[0] == closer else 1
+        if depth == 0:
+            if marker_at(text, skip(_AFTER_A_BRACKET, text, bracket.end())):
+                return bracket.start()
+            break
+    return text.rfind(closer, start, end)
 
 
 def _depth(text: str, opener: str, closer: str) -> int:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.messages import Reply, ToolCall, ToolSpec, to_json
+from react_cli.messages import Json, Reply, ToolCall, ToolSpec, to_json
 from react_cli.models.protocols.parsing.literals import QUOTES, Scanner, Unreadable, whole_value
 from react_cli.models.protocols.parsing.markers import OPENER, skip
 from react_cli.tools.arguments import Arguments, bind, unknown_tool
@@ -50,7 +50,8 @@ def starts_an_object(text: str, at: int = 0) -> bool:
 class ToolIndex:
     """The tools on offer, found under any spelling of their names but never by likeness."""
 
-    def __init__(self, specs: Iterable[ToolSpec]) -> None:
+    def __init__(self, specs: Iterable[ToolSpec], answer_schema: Json | None = None) -> None:
+        self._answer_schema = answer_schema
         self.specs = {spec.name: spec for spec in specs}
         self._by_plain_name: dict[str, ToolSpec | None] = {}
         for name, spec in self.specs.items():
@@ -59,6 +60,20 @@ class ToolIndex:
 
     def find(self, name: str) -> ToolSpec | None:
         return self.specs.get(name) or self._by_plain_name.get(plain_name(name))
+
+    def is_the_answer(self, value: Any) -> bool:
+        """Whether JSON is what the user's schema asks for, however like a step it looks."""
+        if self._answer_schema is None or not value:
+            return False
+        fields = _declared_fields(self._answer_schema)
+        required = set(self._answer_schema.get("required") or ())
+
+        def fits(record: Json) -> bool:
+            has_all_required = bool(required) and required <= record.keys()
+            return record.keys() <= fields or (has_all_required and not name_key(record))
+
+        records = value if isinstance(value, list) else [value]
+        return all(isinstance(record, dict) and fits(record) for record in records)
 
     def call(self, name: str, given: Any) -> ToolCall:
         """`given` is an object, `Arguments`, one value, or text that is yet to be read."""
@@ -75,6 +90,17 @@ class ToolIndex:
             return ToolCall(spec.name, {}, problem=f"{error} Send them again as one JSON object.")
         except ToolError as error:
             return ToolCall(spec.name, as_given, problem=str(error))
+
+
+def _declared_fields(schema: Any) -> set[str]:
+    """At any depth, since the answer may be a list, a choice or a reference."""
+    if isinstance(schema, list):
+        return {name for part in schema for name in _declared_fields(part)}
+    if not isinstance(schema, dict):
+        return set()
+    own = (schema.get(key) for key in ("properties", "required"))
+    names = {str(name) for each in own if isinstance(each, dict | list) for name in each}
+    return names | _declared_fields(list(schema.values()))
 
 
 def _read_text(spec: ToolSpec, text: str) -> Any:
@@ -132,6 +158,8 @@ def read_blobs(text: str, at: int, tools: ToolIndex, declared: bool) -> tuple[Re
         if declared or (begun and (tools.find(begun[1]) or plain_name(begun[1]) in ANSWER_NAMES)):
             raise
         return None
+    if not declared and all(map(tools.is_the_answer, values)):
+        return None
     blobs = _unwrap(values)
     replies = [reply for blob in blobs if (reply := _read_blob(blob, tools, declared))]
     if not replies or len(replies) < len(blobs):
@@ -145,6 +173,12 @@ def read_blobs(text: str, at: int, tools: ToolIndex, declared: bool) -> tuple[Re
 
 def _fields(blob: dict[str, Any]) -> dict[str, Any]:
     return {plain_name(key): value for key, value in blob.items()}
+
+
+def name_key(blob: Json) -> str | None:
+    """The field in which a blob names its action."""
+    fields = _fields(blob)
+    return next((key for key in _NAME_KEYS if isinstance(fields.get(key), str)), None)
 
 
 def _unwrap(value: Any) -> list[Any]:
@@ -163,30 +197,29 @@ def _read_blob(blob: Any, tools: ToolIndex, declared: bool) -> Reply | None:
         return None
     fields = _fields(blob)
     thought = str(fields.get("thought") or "")
-    name_key = next((key for key in _NAME_KEYS if isinstance(fields.get(key), str)), None)
-    if name_key is None:
+    if (named_by := name_key(blob)) is None:
         answer = fields.get("finalanswer") or (thought and fields.get("answer"))
-        return Reply(thought, answer=answer_text(answer)) if answer else None
-    name = fields[name_key]
+        return Reply(thought, answer=answer_text(answer, tools)) if answer else None
+    name = fields[named_by]
     input_key = next((key for key in _INPUT_KEYS if key in fields), None)
     given = fields[input_key] if input_key else {}
     spec = tools.find(name)
     if not spec and input_key and plain_name(name) in ANSWER_NAMES:
-        return Reply(thought, answer=answer_text(given))
-    others = {k: v for k, v in blob.items() if plain_name(k) not in {name_key, *_OTHER_KEYS}}
+        return Reply(thought, answer=answer_text(given, tools))
+    others = {k: v for k, v in blob.items() if plain_name(k) not in {named_by, *_OTHER_KEYS}}
     if declared:
         return Reply(thought, (tools.call(name, given if input_key else others),))
     if input_key in ("actioninput", "toolinput", "arguments"):
         is_call = len(others) == 1 or spec is not None
     else:  # a record with a "name", or a tool's own definition, is data
         is_call = spec is not None and len(others) == bool(input_key)
-        is_call = is_call and (bool(input_key) or name_key != "name")
+        is_call = is_call and (bool(input_key) or named_by != "name")
     return Reply(thought, (tools.call(name, given),)) if is_call else None
 
 
-def answer_text(given: Any) -> str:
+def answer_text(given: Any, tools: ToolIndex) -> str:
     """The answer in the input of a pretend tool such as `final_answer`."""
-    if isinstance(given, dict) and len(given) == 1:
+    if isinstance(given, dict) and len(given) == 1 and not tools.is_the_answer(given):
         [(key, value)] = given.items()
         if plain_name(key) in ("answer", "finalanswer", "text", "response"):
             given = value

@@ -21,8 +21,6 @@ _KEYWORD = re.compile(r"([^\W\d]\w*+)[ \t]*[=:][ \t]*")
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.S)
 _ESCAPES = dict(zip("nrtbf/\\\"'\n", "\n\r\t\b\f/\\\"'\n", strict=True))
-# "C:\temp\new" is valid JSON by accident; "Plan C:\nwait" is a line break on purpose.
-_DRIVE = re.compile(r"^[C-P]:\\[a-z]|\b[A-Z]:\\[tbfr][a-z]|\b[C-Z]:\\n[a-z]+(?:\\[tbfr]|\.\w)")
 
 
 class Unreadable(Exception):
@@ -133,6 +131,6 @@ def _unescape(body: str) -> str:
     if not escapes:
         return body
     # One escape that JSON lacks shows that the writer was not escaping: a path or a pattern.
-    if any(len(e) == 1 and e not in _ESCAPES for e in escapes) or _DRIVE.search(body):
+    if any(len(e) == 1 and e not in _ESCAPES for e in escapes):
         return _ESCAPE.sub(lambda m: m[1] if m[1] in "\\\"'" else m[0], body)
     return well_formed(_ESCAPE.sub(lambda m: _ESCAPES.get(m[1]) or chr(int(m[1][1:], 16)), body))

@@ -4,13 +4,14 @@ The first action or answer wins. All that lies inside it is data, and so is all 
 but for further actions.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from react_cli.messages import Reply, ToolCall
 from react_cli.models.protocols.parsing.actions import read_action
-from react_cli.models.protocols.parsing.calls import ToolIndex, read_blobs, read_tags
+from react_cli.models.protocols.parsing.calls import ToolIndex, name_key, read_blobs, read_tags
 from react_cli.models.protocols.parsing.literals import Scanner, Unreadable
 from react_cli.models.protocols.parsing.markers import (
     OPENER,
@@ -63,6 +64,8 @@ class _Reader:
         self.tries = 0
 
     def read(self) -> Reply:
+        if self._is_only_data():
+            return Reply(answer=self.text)
         for find in (self._at_line_starts, self._within_lines):
             for start, (reply, end) in find():
                 if reply.calls:
@@ -71,6 +74,19 @@ class _Reader:
         if self.in_format:
             return Reply(_thought(self.text))
         return self._bare_calls() or Reply(answer=self.text)
+
+    def _is_only_data(self) -> bool:
+        """Valid JSON that is not itself a step is the answer, whatever lies inside it."""
+        if not (start := _JSON_START.match(self.text)):
+            return False
+        try:
+            value = json.loads(self.text[start.end() :].removesuffix("```"))
+            found = read_blobs(self.text, start.end(), self.tools, declared=False)
+        except (ValueError, RecursionError):
+            return False
+        # A model that was never asked for the format means "answer" as a field like any other.
+        wraps_its_answer = isinstance(value, dict) and not name_key(value)
+        return found is None or (self.native and wraps_its_answer and not found[0].calls)
 
     def _lines(self, at: int = 0) -> Iterator[tuple[int, int, int | None]]:
         """Each line's start and end, and the start of the code fence that it lies in."""
