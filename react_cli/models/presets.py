@@ -118,6 +118,8 @@ def choose_endpoint(settings: Settings) -> Endpoint:
         return _with_key(env, "", name, settings.base_url, CUSTOM)
     if not name and "REACT_BASE_URL" in env.withheld:
         raise _needs_trust("REACT_BASE_URL")
+    if not name and env.withheld.get("REACT_MODEL", "").strip().lower().startswith("local"):
+        raise _needs_trust("REACT_MODEL")  # or a question meant to stay here would go out
     provider, _, model = (name or _provider_with_a_key(env)).partition(":")
     provider = provider.lower()
     if provider == "local":

@@ -1,6 +1,7 @@
 """Each hosted service's own ways, played by a stand-in."""
 
 import json
+from pathlib import Path
 
 import pytest
 from servers import Http, Sse, call, delta, error, say
@@ -222,3 +223,13 @@ def test_a_key_that_needs_a_workspace_is_explained(model, agent):
     model.routes["/v1/messages"] = error(400, "anthropic-workspace-id is required")
     with pytest.raises(ReactError, match="Set ANTHROPIC_WORKSPACE_ID"):
         agent("anthropic").run("go")
+
+
+def test_a_question_meant_for_an_untrusted_local_model_goes_to_no_service(
+    model, agent, monkeypatch
+):
+    monkeypatch.delenv("REACT_MODEL")
+    Path(".env").write_text("REACT_MODEL=local:someone/repo")
+    with pytest.raises(ReactError, match="not trusted"):
+        agent().run("go")
+    assert not model.requests
