@@ -1,20 +1,36 @@
-"""Call a Python function with a model's arguments, and put its result into words."""
+"""Call a Python function with a model's arguments."""
 
 import inspect
-import json
+import linecache
+import re
 import threading
 import time
+import traceback
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any
 
 from react_cli.errors import ToolError
+from react_cli.tools.results import as_text
 from react_cli.tools.tool import ATTRIBUTE
 
-MAX_RESULT_CHARS = 20_000_000
 TYPED = "_typed"  # a parameter that we fill, and the model cannot
+NOT_STARTED = "The call was stopped before it started."
 _PLAIN_TYPES = (str, int, float, bool, Any)
+_GATHERING = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_FOR_TYPE_CHECKERS = re.compile(r"(?m)^if .*\bTYPE_CHECKING:.*\n(?:(?:[ \t#].*)?\n)+")
+
+Wait = Callable[[Awaitable[Any]], Any]  # runs an awaitable on some event loop, to its result
+
+
+class ToolFailure(ToolError):
+    """A tool's own exception. The traceback is for the user, never the model."""
+
+    def __init__(self, message: str, traceback: str) -> None:
+        super().__init__(message)
+        self.traceback = traceback
 
 
 def is_foreign_tool(thing: object) -> bool:
@@ -28,41 +44,96 @@ def is_foreign_tool(thing: object) -> bool:
 class Function:
     """A function, or another framework's tool object, behind one face."""
 
-    def __init__(self, target: Any) -> None:
-        self.target = target
-        self.foreign = is_foreign_tool(target)
-        self.documented = target.func if isinstance(target, partial) else target
-        self.options: dict[str, Any] = dict(getattr(self.documented, ATTRIBUTE, {}))
+    def __init__(self, target: Any, known_as: str | None = None) -> None:
+        """`known_as` is the name that its module has for it."""
+        self.target, self.foreign = target, is_foreign_tool(target)
+        self.options: dict[str, Any] = {}
+        self.documented, self._signed = target, target
+        self._fixed: set[str] = set()  # arguments that the user bound, which the model never sees
+        while True:
+            self.options = getattr(self.documented, ATTRIBUTE, {}) | self.options
+            if isinstance(self.documented, partial):
+                self._fixed |= set(self.documented.keywords)
+                self.documented = self.documented.func
+            elif inner := _wrapped_by(self.documented):
+                self._signed = inner if self._signed is self.documented else self._signed
+                self.documented = inner
+            else:
+                break
         if self.foreign:
             own_name = getattr(target, "name", None) or target.metadata.get_name()
+        elif known_as and "<" in getattr(self.documented, "__qualname__", ""):  # made by a factory
+            own_name = known_as
         else:
-            own_name = getattr(self.documented, "__name__", type(target).__name__)
+            own_name = getattr(self.documented, "__name__", type(self.documented).__name__)
         self.name: str = self.options.pop("name", None) or own_name
+        self.parallel: bool | None = self.options.pop("parallel", None)
+
+    @property
+    def code(self) -> Any:
+        """The callable that does the work, out of its framework's wrapping."""
+        held = ("func", "coroutine", "real_fn", "_run", "call") if self.foreign else ()
+        return next(filter(None, (getattr(self.target, name, None) for name in held)), self.target)
+
+    @property
+    def is_async(self) -> bool:
+        return any(
+            inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(each)
+            for each in (self.code, inspect.unwrap(self.documented), type(self.target).__call__)
+        )
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
         """Those that can be given by name or place, with their annotations evaluated."""
-        signature = inspect.signature(self.target, eval_str=True)
         return {
-            name: p.replace(annotation=Any) if p.annotation is p.empty else p
-            for name, p in signature.parameters.items()
-            if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+            name: p.replace(annotation=self._evaluated(p.annotation))
+            for name, p in inspect.signature(self._signed).parameters.items()
+            if p.kind not in _GATHERING and name not in self._fixed
         }
 
-    def __call__(self, args: dict[str, Any], typed: list[str]) -> str:
-        """The result as text. Whatever goes wrong is raised as a ToolError."""
-        try:
-            run = self._prepare(args, typed)
-            for attempt in range(self.options.get("retries", 0)):
-                try:
-                    return _as_text(_finish(run()))
-                except Exception:
-                    time.sleep(min(0.25 * 2**attempt, 8))
-            return _as_text(_finish(run()))
-        except ToolError:
-            raise
-        except BaseException as error:  # a tool's sys.exit() must not end the agent
-            raise ToolError(describe_error(error)) from error
+    @property
+    def returns(self) -> Any:
+        """Only a hint to the model, so one that cannot be evaluated is left out."""
+        annotation = inspect.signature(self._signed).return_annotation
+        with suppress(Exception):
+            return None if annotation is inspect.Signature.empty else self._evaluated(annotation)
+        return None
+
+    def _evaluated(self, annotation: Any) -> Any:
+        if annotation is inspect.Parameter.empty:
+            return Any
+        written = inspect.unwrap(self.documented)
+        if not inspect.isroutine(written):
+            written = getattr(written, "__init__" if isinstance(written, type) else "__call__")
+        names = getattr(written, "__globals__", {})
+        while isinstance(annotation, str):
+            try:
+                annotation = eval(annotation, names)
+            except NameError:
+                annotation = eval(annotation, _with_typing_imports(names))
+        return annotation
+
+    def __call__(
+        self, args: dict[str, Any], typed: list[str], wanted: Callable[[], bool], wait: Wait
+    ) -> str:
+        """The result as text. No try starts once it is not `wanted`. Raises ToolError."""
+        failure = ToolError(NOT_STARTED)
+        for attempt in range(max(0, self.options.get("retries", 0)) + 1):
+            if attempt:
+                time.sleep(min(0.125 * 2**attempt, 8))
+            if not wanted():
+                break
+            run = None
+            try:
+                run = self._prepare(args, typed)
+                return as_text(_finish(run(), wait))
+            except KeyboardInterrupt:  # the user's, if this is the caller's own thread
+                raise
+            except BaseException as error:  # a tool's sys.exit() must not end the agent
+                failure = error if isinstance(error, ToolError) else failure_from(error)
+                if run is None or not isinstance(error, Exception):
+                    break
+        raise failure
 
     def _prepare(self, args: dict[str, Any], typed: list[str]) -> Callable[[], Any]:
         if self.foreign:
@@ -79,6 +150,31 @@ class Function:
             elif name in args or is_pydantic_field(parameter.default):
                 by_name[name] = _value(parameter, args)
         return partial(self.target, *by_place, **by_name)
+
+
+def _wrapped_by(wrapper: Any) -> Any:
+    """The function inside a decorator that passes everything on, but forgot `functools.wraps`."""
+    if not inspect.isfunction(wrapper) or not wrapper.__closure__:
+        return None
+    kinds = [parameter.kind for parameter in inspect.signature(wrapper).parameters.values()]
+    if hasattr(wrapper, "__wrapped__") or not kinds or any(k not in _GATHERING for k in kinds):
+        return None
+    held = inspect.getclosurevars(wrapper).nonlocals.values()
+    inner = [each for each in held if inspect.isfunction(each) and each is not wrapper]
+    return inner[0] if len(inner) == 1 else None
+
+
+def _with_typing_imports(names: dict[str, Any]) -> dict[str, Any]:
+    """A module's names, and those that it imports only under `if TYPE_CHECKING:`."""
+    import ast
+
+    names = dict(names)
+    source = "".join(linecache.getlines(names.get("__file__", "")))
+    for block in _FOR_TYPE_CHECKERS.findall(source):
+        for statement in ast.parse(block).body[0].body:
+            with suppress(Exception):  # it may name what only a type checker can find
+                exec(ast.unparse(statement), names)
+    return names
 
 
 def is_pydantic_field(default: object) -> bool:
@@ -115,6 +211,13 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
+def failure_from(error: BaseException) -> ToolFailure:
+    report = traceback.TracebackException.from_exception(error)
+    ours = [at for at, frame in enumerate(report.stack) if frame.filename == __file__]
+    del report.stack[: ours[-1] + 1 if ours else 0]
+    return ToolFailure(describe_error(error), "".join(report.format()))
+
+
 _loop_lock = threading.Lock()
 
 
@@ -127,42 +230,38 @@ def _event_loop() -> Any:
     return loop
 
 
-def submit(awaitable: Any) -> Any:
-    """Start on the one lasting event loop, so that a client made in one call works in the next."""
+@cache
+def _loop_of(thread: threading.Thread) -> Any:
     import asyncio
 
-    async def run() -> Any:
-        try:
-            return await awaitable
-        except SystemExit as error:  # it would stop the loop for good
-            raise ToolError(describe_error(error)) from error
+    return asyncio.new_event_loop()
+
+
+async def _guarded(awaitable: Awaitable[Any]) -> Any:
+    try:
+        return await awaitable
+    except SystemExit as error:  # it would stop the loop for good
+        raise failure_from(error) from None
+
+
+def submit(awaitable: Awaitable[Any], loop: Any = None) -> Any:
+    """Start on `loop` or our lasting one, so that a client made in one call works in the next."""
+    import asyncio
 
     with _loop_lock:
-        return asyncio.run_coroutine_threadsafe(run(), _event_loop())
+        return asyncio.run_coroutine_threadsafe(_guarded(awaitable), loop or _event_loop())
 
 
-def _finish(result: Any) -> Any:
+def wait_here(awaitable: Awaitable[Any]) -> Any:
+    """On a lasting loop of this thread's own, for what must not leave the thread."""
+    return _loop_of(threading.current_thread()).run_until_complete(_guarded(awaitable))
+
+
+def _finish(result: Any, wait: Wait) -> Any:
     if inspect.isasyncgen(result):
 
         async def collect(items: Any) -> list[Any]:
             return [item async for item in items]
 
         result = collect(result)
-    if inspect.isawaitable(result):
-        result = submit(result).result()
-    return list(result) if isinstance(result, Iterator) else result
-
-
-def _as_text(result: Any) -> str:
-    if result is None:
-        return "Done; the tool returned nothing."
-    if type(result) in (int, float, bool):
-        return json.dumps(result)
-    if type(result) is not str:
-        from pydantic_core import to_jsonable_python
-
-        result = to_jsonable_python(result, fallback=str)
-    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-    if len(text) > MAX_RESULT_CHARS:
-        raise ToolError(f"The result is over {MAX_RESULT_CHARS:,} characters. Ask for less.")
-    return text or "(empty result)"
+    return wait(result) if inspect.isawaitable(result) else result

@@ -4,14 +4,24 @@ A child's standard input is its lifeline: the kernel closes it even if we die of
 """
 
 import os
-import select
+import queue
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+import threading
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 _GRACE_SECONDS = 0.3
+_CAN_FORK = hasattr(os, "fork")  # Windows cannot, and has no process groups to kill either
+
+
+def _command(python: str, module: str, call: str) -> list[str]:
+    here = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
+    # -P keeps the working folder, which may be a stranger's, off the import path.
+    start = f"import sys; sys.path.append({here!r}); import {module}; {module}.{call}"
+    return [python, "-P", "-c", start]
 
 
 def spawn(
@@ -21,11 +31,8 @@ def spawn(
     stderr: int | None = subprocess.DEVNULL,
 ) -> "subprocess.Popen[bytes]":
     """Run a module's `main()` in a process group of its own, out of the terminal's reach."""
-    here = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
-    # -P keeps the working folder, which may be a stranger's, off the import path.
-    start = f"import sys; sys.path.append({here!r}); from {module} import main; main()"
     return subprocess.Popen(
-        [python, "-P", "-c", start],
+        _command(python, module, "main()"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,
@@ -35,12 +42,18 @@ def spawn(
     )
 
 
-def kill_descendants(pid: int, spare: int | None = None) -> None:
+def kill_descendants(pid: int, spare: int) -> None:
+    """`spare` keeps its relatives: on Windows, a venv's Python is a launcher and its child."""
     import psutil
 
+    spared = []
+    with suppress(psutil.Error):
+        process = psutil.Process(spare)
+        spared = [process, *process.parents()]
+        spared += process.children() if spare != os.getpid() else []
     with suppress(psutil.Error):
         for child in psutil.Process(pid).children(recursive=True):
-            if child.pid != spare:
+            if child not in spared:
                 with suppress(psutil.Error):
                     child.kill()
 
@@ -49,30 +62,63 @@ def kill_tree(pid: int) -> None:
     """End a spawned process, what it started, and the orphans left in its group."""
     kill_descendants(pid, spare=os.getpid())
     with suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
+        if _CAN_FORK:
             os.killpg(pid, signal.SIGKILL)
+        else:
+            os.kill(pid, signal.SIGTERM)
 
 
-def start_watchdog() -> int | None:
-    """In a child: fork a process that ends us once the lifeline closes, and return its id.
+def start_watchdog() -> int:
+    """In a child: start a process that ends us once the lifeline closes, and return its id.
 
-    A thread would not do, since a tool can hold the interpreter's lock for ever.
+    A thread would not do, since a tool can hold the interpreter's lock for ever. Only a reader
+    learns on every platform that a pipe has closed, so our input now comes through the watchdog.
     """
-    if sys.platform == "win32":
-        return None
     watched = os.getpid()
-    exited, alive = os.pipe()
-    if watchdog := os.fork():
-        os.close(exited)
-        return watchdog
-    for descriptor in (alive, 1, 2):
-        os.close(descriptor)
-    lifeline = select.poll()
-    lifeline.register(0, select.POLLHUP)
-    lifeline.poll()
-    if select.select([exited], [], [], _GRACE_SECONDS)[0]:  # it left in good order
-        os.killpg(watched, signal.SIGKILL)
-    kill_tree(watched)
-    os._exit(0)
+    ours, its = os.pipe()
+    if not _CAN_FORK:
+        command = _command(sys.executable, __name__, f"watch({watched}, 1)")
+        watchdog = subprocess.Popen(command, stdin=0, stdout=its, stderr=subprocess.DEVNULL).pid
+    elif not (watchdog := os.fork()):
+        for descriptor in (ours, 1, 2):
+            os.close(descriptor)
+        watch(watched, its)
+    os.dup2(ours, 0)
+    os.close(ours)
+    os.close(its)
+    return watchdog
+
+
+def watch(watched: int, onward: int) -> None:
+    """The watchdog's life: pass the input on, and once it ends, end the watched process."""
+    unsent: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def pass_on() -> None:  # on a thread, since the watched process may have stopped reading
+        with suppress(OSError), open(onward, "wb") as pipe:
+            while data := unsent.get():
+                pipe.write(data)
+                pipe.flush()
+
+    try:
+        threading.Thread(target=pass_on, daemon=True).start()
+        is_there = _presence(watched)
+        with suppress(OSError):
+            while data := os.read(0, 1 << 16):
+                unsent.put(data)
+        unsent.put(b"")
+        time.sleep(_GRACE_SECONDS)  # for it to leave in good order
+        if is_there():
+            kill_tree(watched)
+        elif _CAN_FORK:
+            os.killpg(watched, signal.SIGKILL)  # its orphans
+    finally:
+        os._exit(0)
+
+
+def _presence(watched: int) -> Callable[[], bool]:
+    """A test of whether the watched process lives, which another with its id cannot pass."""
+    if _CAN_FORK:
+        return lambda: os.getppid() == watched
+    import psutil
+
+    return psutil.Process(watched).is_running

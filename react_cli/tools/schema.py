@@ -2,7 +2,11 @@
 
 import inspect
 import re
+from collections.abc import Container
+from functools import reduce
+from itertools import chain, count
 from typing import Any
+from urllib.parse import unquote
 
 from react_cli.errors import ToolError
 from react_cli.messages import Json, ToolSpec
@@ -10,11 +14,22 @@ from react_cli.tools.functions import Function, is_pydantic_field
 
 _PLAIN = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _HAS_SECTIONS = re.compile(r"^\s*(?:[:@]\w+|[A-Z]\w+:$|-{3,}$)", re.MULTILINE)
+_LONGEST_NAME = 64
+_MOST_REFERENCES = 500  # written out in one schema: nested ones multiply
+_DATA = ("default", "enum", "const", "examples", "dependentRequired")
+_BY_NAME = ("properties", "patternProperties", "dependentSchemas")
 
 
 def legal_name(name: str) -> str:
     """Within OpenAI's rule for names, which the other providers share."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_LONGEST_NAME]
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name`, with a number after it if it is taken."""
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    names = (legal_name(name)[: _LONGEST_NAME - len(ending)] + ending for ending in endings)
+    return next(each for each in names if each not in taken)
 
 
 def describe(function: Function) -> ToolSpec:
@@ -22,16 +37,14 @@ def describe(function: Function) -> ToolSpec:
     if not function.foreign:
         description, notes = _read_docstring(inspect.getdoc(function.documented) or "")
         schema = _parameter_schema(function, notes)
-        annotation = inspect.signature(target, eval_str=True).return_annotation
-        returns = "" if annotation is inspect.Signature.empty else _short_name(annotation)
+        returns = _short_name(function.returns)
     elif hasattr(target, "tool_call_schema"):  # LangChain
         description, given = target.description, target.tool_call_schema
         schema = given if isinstance(given, dict) else given.model_json_schema()
     else:
         description, schema = target.metadata.description, target.metadata.get_parameters_dict()
-    return ToolSpec(
-        legal_name(function.name), description, compact(schema), returns, **function.options
-    )
+    name = legal_name(function.name)
+    return ToolSpec(name, description, compact(schema), returns, **function.options)
 
 
 def _short_name(annotation: Any) -> str:
@@ -84,27 +97,43 @@ def _schema_of(parameter: inspect.Parameter) -> Json:
 
 def compact(schema: Json) -> Json:
     """With references written out and titles gone: fewer tokens, and every server takes it."""
-    definitions = schema.get("$defs", {}) | schema.get("definitions", {})
+    written_out = count()
 
     def walk(node: Any, entered: tuple[str, ...]) -> Any:
         if isinstance(node, list):
             return [walk(item, entered) for item in node]
         if not isinstance(node, dict):
             return node
-        if isinstance(node.get("$ref"), str):
-            name = node["$ref"].rpartition("/")[2]
-            target = {"type": "object"} if name in entered else definitions.get(name, {})
-            return walk(target | {k: v for k, v in node.items() if k != "$ref"}, (*entered, name))
+        if isinstance(reference := node.get("$ref"), str):
+            target = _referred(schema, reference)
+            if reference in entered or next(written_out) > _MOST_REFERENCES:
+                target = {"type": target["type"]} if "type" in target else {}
+            own = {key: value for key, value in node.items() if key != "$ref"}
+            return walk(target | own, (*entered, reference))
         kept = {}
         for key, value in node.items():
-            if key == "properties":
+            if key in _BY_NAME and isinstance(value, dict):
                 kept[key] = {name: walk(each, entered) for name, each in value.items()}
-            elif key in ("default", "enum", "const"):
+            elif key in _DATA:
                 kept[key] = value
             elif key not in ("title", "$defs", "definitions", "$schema"):
                 kept[key] = walk(value, entered)
         return kept
 
-    whole: Json = {"type": "object", "properties": {}} | walk(schema, ())
+    whole: Json = {"type": "object", "properties": {}} | walk(schema, ("#",))
     whole.pop("description", None)
     return whole
+
+
+def _referred(schema: Json, reference: str) -> Json:
+    """The part of a schema that a JSON Pointer names. One that leads elsewhere allows anything."""
+
+    def step(node: Any, key: str) -> Any:
+        key = key.replace("~1", "/").replace("~0", "~")
+        return node[int(key) if isinstance(node, list) else key]
+
+    start, *keys = unquote(reference).split("/")
+    try:
+        return dict(reduce(step, keys, schema)) if start == "#" else {}
+    except (LookupError, TypeError, ValueError):
+        return {}

@@ -1,6 +1,8 @@
 """The `@tool` decorator. Plugins import it, so it imports next to nothing itself."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from types import MethodType
 from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -14,6 +16,7 @@ _OPTIONS = {
     "url_argument",
     "confirm_argument",
     "web",
+    "parallel",
 }
 
 
@@ -32,6 +35,7 @@ def tool(
     url_argument: str | None = None,
     confirm_argument: str | None = None,
     web: bool = False,
+    parallel: bool | None = None,
 ) -> Callable[[Function], Function]: ...
 
 
@@ -48,6 +52,7 @@ def tool(function: Any = None, /, **options: Any) -> Any:
             the user is asked first.
         confirm_argument: Ask the user before each call that gives this argument.
         web: It searches or fetches the web, so the links that it gives may be opened unasked.
+        parallel: Whether its calls may overlap. Unset, they do unless they share state.
     """
     unknown = set(options) - _OPTIONS
     if unknown:
@@ -59,6 +64,8 @@ def tool(function: Any = None, /, **options: Any) -> Any:
     options["keys"] = (keys,) if isinstance(keys, str) else tuple(keys)
 
     def decorate(target: Any) -> Any:
+        if isinstance(target, MethodType):  # which can hold no attribute
+            target = partial(target)
         setattr(target, ATTRIBUTE, options)
         return target
 

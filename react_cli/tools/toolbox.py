@@ -2,38 +2,31 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from react_cli.config import trust
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ToolError
-from react_cli.messages import Json, ToolCall, ToolResult, ToolSpec
+from react_cli.messages import ToolCall, ToolResult, ToolSpec
 from react_cli.tools.arguments import unknown_tool
-from react_cli.tools.functions import Function
-from react_cli.tools.plugins import discovery
-from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins, Tool
-from react_cli.tools.plugins.workers import Source
-from react_cli.tools.schema import describe, legal_name
-from react_cli.tools.threads import in_background
+from react_cli.tools.functions import NOT_STARTED
+from react_cli.tools.plugins import sources
+from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins
+from react_cli.tools.running import Job, Overdue, Tool, function_tools
+from react_cli.tools.schema import free_name
+from react_cli.tools.threads import Turns
 
-_AT_ONCE = 32
+_MOST_INSTRUCTION_CHARS = 4000  # from each server
 
 
 def function_tool(target: Any) -> Tool:
-    """A tool that runs in our own process, as the library's functions do."""
-
-    function = Function(target)
-    try:
-        spec = describe(function)
-    except (ToolError, TypeError, ValueError, NameError) as error:
-        raise ConfigError(f"{function.name} cannot be a tool: {error}.") from error
-
-    def run(args: Json, typed: list[str], timeout: float) -> str:
-        return in_background(lambda: function(args, typed)).result(timeout)
-
-    return Tool(spec, run)
+    return function_tools([target])[0]
 
 
 class Toolbox:
@@ -43,16 +36,21 @@ class Toolbox:
         self._everything = chosen is None
         chosen = list(chosen or ())
         self._names = [each for each in chosen if isinstance(each, str)]
+        functions = [each for each in chosen if not isinstance(each, str | Tool)]
+        distinct = (f for at, f in enumerate(functions) if f not in functions[:at])
         self._given = [
-            each if isinstance(each, Tool) else function_tool(each)
-            for each in chosen
-            if not isinstance(each, str)
+            *(each for each in chosen if isinstance(each, Tool)),
+            *function_tools(distinct),
         ]
         import_seconds = min(IMPORT_SECONDS, max(settings.tool_timeout, 3))
         self.plugins = Plugins(settings.env, consent, import_seconds)
         self.tools: dict[str, Tool] = {}
-        self._slots = threading.Semaphore(_AT_ONCE)
+        self.instructions = ""  # what MCP servers say about their tools, for the model's prompt
+        self.loop: Any = None  # the caller's event loop, if async functions are to run on it
         self._refreshing = threading.Lock()
+        self._turns: dict[str | None, Turns] = defaultdict(Turns)  # by file
+        self._stops: dict[str, Future[None]] = {}  # by call: cancelled to stop it
+        self._overdue: dict[str, Callable[[], bool]] = {}
 
     def spec(self, name: str) -> ToolSpec | None:
         return self.tools[name].spec if name in self.tools else None
@@ -63,64 +61,132 @@ class Toolbox:
 
     @property
     def folders(self) -> list[Path]:
-        searching = self._everything or self._names
-        standing = discovery.standing_folders(self._settings.env) if searching else []
-        return list(dict.fromkeys(p.resolve() for p in (*standing, *self._settings.tools_dir)))
+        return self._folders(trust.check())
+
+    def _folders(self, now: trust.Trust) -> list[Path]:
+        standing = sources.standing_folders(now) if self._everything or self._names else []
+        named = self._settings.tool_folders(now)
+        if missing := [each for each in named if not each.is_dir()]:
+            raise ConfigError(f"The tools folder {missing[0]} does not exist. Check the path.")
+        return list(dict.fromkeys(each.resolve() for each in (*standing, *named)))
 
     def refresh(self, may_ask: bool = True) -> list[str]:
         """Bring the tools up to date with their files, and return what was set aside."""
-        for named in self._settings.tools_dir:
-            if not named.is_dir():
-                raise ConfigError(f"The tools folder {named} does not exist. Check the path.")
         with self._refreshing:
-            found, problems = self._find_sources()
+            self._stops = {key: s for key, s in list(self._stops.items()) if not s.done()}
+            now = trust.check()
+            found = sources.plugin_files(self._folders(now), now)
+            problems: list[str] = []
+            if self._everything or self._names:
+                servers, problems = sources.mcp_servers(self._settings.env, now)
+                found += servers
             if found:
                 self.plugins.pool.warm()
-            offered, set_aside = self.plugins.offered(found, may_ask)
-            tools: dict[str, Tool] = {}
-            for tool in offered:
-                if tool.source and tool.source.server and tool.spec.name in tools:
-                    tool = _prefixed(tool, tool.source.name)  # a server replaces nothing
-                tools.pop(tool.spec.name, None)
-                tools[tool.spec.name] = tool
-            problems += set_aside
-            if missing := [name for name in self._names if name not in tools]:
-                if self.plugins.awaits_consent:
-                    return problems
-                raise ConfigError("\n".join((unknown_tool(missing[0], tools), *problems)))
-            picked = [tools[name] for name in self._names] if self._names else tools.values()
-            self.tools = {tool.spec.name: tool for tool in (*picked, *self._given)}
-        return [self._settings.env.scrub(problem) for problem in problems]
+            self.plugins.load(found, may_ask)
+            problems += self._arrange()
+        problems = [self._settings.env.scrub(problem) for problem in problems]
+        missing = [name for name in self._names if name not in self.tools]
+        if missing and not self.plugins.awaits_consent:
+            known = (tool.spec.name for tool in self.plugins.offers()[0])
+            raise ConfigError(
+                "\n".join((unknown_tool(missing[0], dict.fromkeys(known)), *problems))
+            )
+        return problems
 
-    def _find_sources(self) -> tuple[list[Source], list[str]]:
-        env, problems = self._settings.env, []
-        found = [source for folder in self.folders for source in discovery.plugin_files(folder)]
-        for path in discovery.mcp_files(env) if self._everything or self._names else []:
-            try:
-                found += discovery.mcp_servers(path, env)
-            except ConfigError as error:
-                problems.append(str(error))
-        return list({source.name: source for source in found}.values()), problems
+    def _arrange(self) -> list[str]:
+        """Give each tool a name of its own. Only a plugin or a function replaces another tool."""
+        offered, problems = self.plugins.offers()
+        given: dict[str, Tool] = {}
+        for tool in self._given:
+            if (name := tool.spec.name) in given:
+                tool = _renamed(tool, free_name(name, given))
+                problems.append(
+                    f"Two tools are named {name}, so the later is offered as {tool.spec.name}. "
+                    'To tell them apart, name each: tool(name="...")(function).'
+                )
+            given[tool.spec.name] = tool
+        tools: dict[str, Tool] = {}
+        for tool in offered:
+            if tool.source and tool.source.server and tool.spec.name in (taken := tools | given):
+                name = f"{tool.source.server['name']}_{tool.spec.name}"
+                tool = _renamed(tool, free_name(name, taken))
+            tools.pop(tool.spec.name, None)
+            tools[tool.spec.name] = tool
+        if self._names:
+            tools = {name: tools[name] for name in self._names if name in tools}
+        self.tools = tools | given
+        servers = {t.source.name: t.source for t in tools.values() if t.source and t.source.server}
+        notes = []
+        for name, server in servers.items():
+            if text := self.plugins.instructions(server):
+                notes.append(f"{name} says of its tools: {text[:_MOST_INSTRUCTION_CHARS]}")
+            if len(text) > _MOST_INSTRUCTION_CHARS:
+                notes[-1] += " [cut here]"
+                problems.append(
+                    f"Cut the instructions of {name} to {_MOST_INSTRUCTION_CHARS:,} characters."
+                )
+        self.instructions = self._settings.env.scrub("\n\n".join(notes))
+        return problems
+
+    def needs_caller(self, call: ToolCall) -> bool:
+        """Whether `run` must be called on the user's own thread, as their SQLite handle needs."""
+        tool = self.tools.get(call.tool)
+        return bool(tool and tool.mode == "home" and not tool.source and not self.loop)
 
     def run(self, call: ToolCall, typed: list[str]) -> ToolResult:
-        tool = self.tools[call.tool]
+        if (tool := self.tools.get(call.tool)) is None:  # its server has just withdrawn it
+            return call.result(f"Error: {unknown_tool(call.tool, self.tools)}", ok=False)
+        wanted: Future[None] = Future()
+        self._stops.setdefault(call.id, Future()).add_done_callback(lambda _: wanted.cancel())
         timeout = tool.spec.timeout or self._settings.tool_timeout
-        with self._slots:
+        turns = self._turns[tool.source.name if tool.source else None]
+        text, ok, trace = "", False, ""
+        with nullcontext() if tool.mode == "parallel" else turns.take():  # its clock starts after
             started = time.perf_counter()
             try:
-                text, ok = tool.run(call.args, typed, timeout), True
+                text, ok = (
+                    self._run(call, tool, Job(call.args, typed, timeout, wanted, self.loop)),
+                    True,
+                )
             except ToolError as error:
-                text, ok = f"Error: {error}", False
-            except TimeoutError:
-                text, ok = f"Error: {call.tool} timed out after {timeout:g} s.", False
-        seconds = time.perf_counter() - started
-        return call.result(self._settings.env.scrub(text), ok, seconds)
+                text, trace = f"Error: {error}", getattr(error, "traceback", "")
+            finally:
+                self._stops.pop(call.id, None)
+                wanted.cancel()
+        scrub = self._settings.env.scrub
+        result = call.result(scrub(text), ok, time.perf_counter() - started)
+        if tool.source and tool.source.server:
+            with self._refreshing:
+                self._arrange()
+        return replace(result, traceback=scrub(trace)) if trace else result
+
+    def _run(self, call: ToolCall, tool: Tool, job: Job) -> str:
+        if job.wanted.done() or self.plugins.pool.closed:
+            raise ToolError(NOT_STARTED)
+        same = f"{call.tool} {sorted(call.args.items())}"
+        if same in self._overdue and not self._overdue[same]():
+            raise ToolError(
+                "This call timed out before and is still running, so it was not repeated."
+            )
+        try:
+            return tool.run(job)
+        except Overdue as overdue:
+            self._overdue[same] = overdue.has_ended
+            raise ToolError(
+                f"{call.tool} timed out after {job.timeout:g} s. It may have had an effect."
+            ) from None
 
     def stop(self, call: ToolCall) -> None:
-        if source := self.tools[call.tool].source:
-            self.plugins.pool.stop(source)
+        """End a call if that can be done, and see that it does not start if it has yet to."""
+        self._stops.setdefault(call.id, Future()).cancel()
+        if (tool := self.tools.get(call.tool)) and tool.source:
+            self.plugins.pool.stop(tool.source)
+
+    def close(self) -> None:
+        self.plugins.close()
+        for stop in list(self._stops.values()):
+            stop.cancel()
 
 
-def _prefixed(tool: Tool, server: str) -> Tool:
-    name = legal_name(f"{server.removeprefix('mcp:')}_{tool.spec.name}")
+def _renamed(tool: Tool, name: str) -> Tool:
     return replace(tool, spec=replace(tool.spec, name=name))

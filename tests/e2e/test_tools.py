@@ -7,27 +7,6 @@ import pytest
 from conftest import ask, eventually, react, start
 from servers import call, calls
 
-from react_cli.config.settings import Settings
-from react_cli.messages import ToolCall
-from react_cli.tools.toolbox import Toolbox
-
-
-@pytest.fixture
-def tools(home):
-    opened = []
-
-    def load(consent=lambda _: False, **options):
-        (home / "tools.d").mkdir(parents=True, exist_ok=True)
-        box = Toolbox(Settings.resolve(tools_dir=[home / "tools.d"], **options), [], consent)
-        box.problems = "\n".join(box.refresh())
-        box.call = lambda name, /, **args: box.run(ToolCall(name, args), []).observation
-        opened.append(box)
-        return box
-
-    yield load
-    for box in opened:
-        box.plugins.close()
-
 
 def test_prints_stay_off_stdout_and_sixteen_calls_overlap(model, plugin):
     plugin(

@@ -2,31 +2,12 @@ import json
 import sys
 
 import psutil
-import pytest
 from conftest import ask, eventually
 from servers import calls
 
 from react_cli.config.settings import Settings
 from react_cli.messages import ToolCall
 from react_cli.tools.toolbox import Toolbox
-
-
-@pytest.fixture
-def tools(home):
-    opened = []
-
-    def load(consent=lambda _: False, **options):
-        (home / "tools.d").mkdir(parents=True, exist_ok=True)
-        box = Toolbox(Settings.resolve(tools_dir=[home / "tools.d"], **options), [], consent)
-        box.problems = "\n".join(box.refresh())
-        box.call = lambda name, /, **args: box.run(ToolCall(name, args), []).observation
-        opened.append(box)
-        return box
-
-    yield load
-    for box in opened:
-        box.plugins.close()
-
 
 MCP_SERVER = """
 import sys
@@ -48,13 +29,13 @@ def mcp_config(home, **servers):
 
 
 def test_mcp_over_stdio_beside_a_dead_and_a_slow_server(model, home, monkeypatch):
-    monkeypatch.setattr("react_cli.tools.plugins.discovery.SERVER_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("react_cli.tools.plugins.discovery.SERVER_PATIENCE_SECONDS", (60, 60, 0))
     good = {"command": sys.executable, "args": ["-c", MCP_SERVER], "autoApprove": ["text.shout"]}
     mcp_config(home, good=good, dead={"command": "no-such-program"})
     box = Toolbox(Settings.resolve(), None, lambda _: False)
     assert "mcp:dead" in box.refresh()[0]
     assert not box.run(ToolCall("fail", {}), []).ok
-    box.plugins.close()
+    box.close()
     mcp_config(home, good=good, slow={"command": "sleep", "args": ["99"]})
     model.play(calls(("text_shout", {"text": "hi"}), ("fail", {})), "done")
     shouted, refused = ask("go", code=3)["steps"][0]["calls"]
@@ -64,7 +45,7 @@ def test_mcp_over_stdio_beside_a_dead_and_a_slow_server(model, home, monkeypatch
 def test_mcp_over_http(home, monkeypatch):
     import socket
 
-    monkeypatch.setattr("react_cli.tools.plugins.discovery.SERVER_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("react_cli.tools.plugins.discovery.SERVER_PATIENCE_SECONDS", (60, 60, 0))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     server = psutil.Popen([sys.executable, "-c", MCP_SERVER, "streamable-http", str(port)])
@@ -77,5 +58,5 @@ def test_mcp_over_http(home, monkeypatch):
         assert box.refresh() == []
         assert box.run(ToolCall("text_shout", {"text": "hi"}), []).observation == "HI"
     finally:
-        box.plugins.close()
+        box.close()
         server.kill()

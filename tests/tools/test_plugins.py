@@ -25,7 +25,7 @@ def tools(home):
 
     yield load
     for box in opened:
-        box.plugins.close()
+        box.close()
 
 
 def test_a_broken_file_is_set_aside_with_its_line(plugin, tools):

@@ -10,18 +10,22 @@ import typer
 
 from react_cli.cli.options import Options
 from react_cli.cli.setup import open_toolbox
+from react_cli.config import project
 from react_cli.config.environment import Environment
-from react_cli.config.trust import record
+from react_cli.config.trust import check, own_change, record
 from react_cli.engine.execute import Executor
 from react_cli.errors import ConfigError
 from react_cli.messages import Question
 from react_cli.models.protocols.parsing.calls import ToolIndex
-from react_cli.tools.arguments import Arguments
-from react_cli.tools.plugins.discovery import standing_folders, user_folder
+from react_cli.tools.arguments import Arguments, fields
+from react_cli.tools.functions import submit
+from react_cli.tools.plugins.sources import mcp_servers, standing_folders, user_folder
+from react_cli.tools.threads import result_of
 from react_cli.ui.commands import print_tools
 from react_cli.ui.prompts import Asker
 from react_cli.ui.terminal import note, out
 
+_MOST_NAMED = 30
 _TEMPLATE = '''def {name}(text: str, times: int = 1) -> str:
     """Repeat a text. (The model reads this line to decide when to call the tool.)"""
     return " ".join([text] * times)
@@ -30,7 +34,7 @@ _TEMPLATE = '''def {name}(text: str, times: int = 1) -> str:
 
 def list_tools(options: Options) -> None:
     toolbox = open_toolbox(options, Asker(options.yes).approve, afresh=True)
-    with closing(toolbox.plugins):
+    with closing(toolbox):
         if options.as_json:
             print(json.dumps([vars(spec) for spec in toolbox.specs], indent=2))
         else:
@@ -42,17 +46,20 @@ def run(options: Options, name: str, words: list[str]) -> None:
     toolbox = open_toolbox(options, approve)
     tools = ToolIndex(toolbox.specs)
     spec = tools.find(name)
-    keywords = [w for w in words if spec and "=" in w and w.partition("=")[0] in spec.properties]
+    names = fields(spec) if spec else {}
+    keywords = [word for word in words if "=" in word and word.partition("=")[0] in names]
     positional = [word for word in words if word not in keywords]
-    if spec and len(spec.properties) == 1 and positional:
+    if len(names) == 1 and positional:
         positional = [" ".join(positional)]
     named = {key: value for key, _, value in (word.partition("=") for word in keywords)}
     is_json = len(words) == 1 and words[0].lstrip().startswith("{")
     executor = Executor(toolbox, approve)
     executor.observe(Question(" ".join(words).replace("=", " = ", len(keywords))))
     call = tools.call(name, words[0] if is_json else Arguments(positional, named))
-    with closing(toolbox.plugins):
+    with closing(toolbox):
         [result] = executor.carry_out((call,))
+    if result.traceback:
+        note(result.traceback.rstrip())
     (out if result.ok else note)(result.observation)
     raise typer.Exit(0 if result.ok else 1)
 
@@ -63,20 +70,37 @@ def new(options: Options, name: str) -> None:
         raise typer.BadParameter("a tool's name is a Python name that starts with a letter.")
     if options.tools_dir:
         folder = Path(options.tools_dir[-1])
-    elif not (folder := standing_folders(Environment.load())[-1]).is_dir():
+    elif not (folder := standing_folders(check())[-1]).is_dir():
         folder = user_folder()
     path = folder / f"{name}.py"
     if path.exists():
         raise ConfigError(f"{path} exists already. Edit it, or choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
-    path.write_text(_TEMPLATE.format(name=name), encoding="utf-8")
+    with own_change(path):
+        path.write_text(_TEMPLATE.format(name=name), encoding="utf-8")
     print(f"Wrote {path}\nTry it: react tools run {name} hello times=2")
 
 
 def trust(folder: str, revoke: bool) -> None:
-    project = Path(folder).expanduser().absolute()
-    if not project.is_dir():
-        raise ConfigError(f"{project} is not a folder. Check the path.")
-    project = (project.parent if project.name == "tools.d" else project).resolve()
-    record(project, trusted=not revoke)
-    print(f"{project} is {'not trusted' if revoke else 'trusted'}.")
+    root = Path(folder).expanduser().absolute()
+    if not root.is_dir():
+        raise ConfigError(f"{root} is not a folder. Check the path.")
+    root = (root.parent if root.name == "tools.d" else root).resolve()
+    contents = {} if revoke else project.contents(root)
+    record(root, not revoke, contents)
+    out(f"{root} is {'not trusted' if revoke else 'trusted'}.")
+    if names := sorted({name for files in contents.values() for name in files}):
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        out(f"That covers these as they are now: {', '.join(names[:_MOST_NAMED])}{more}.")
+
+
+def login(server: str) -> None:
+    sources, problems = mcp_servers(Environment.load(), check())
+    remote = {s.server["name"]: s.server for s in sources if s.server and "url" in s.server}
+    if server not in remote:
+        known = f'Those with a "url" are: {", ".join(remote) or "none"}.'
+        raise ConfigError("\n".join((f"No MCP server {server} to sign in to. {known}", *problems)))
+    from react_cli.tools.mcp.connection import sign_in  # the SDK is slow to load, and optional
+
+    result_of(submit(sign_in(remote[server])))
+    out(f"{server} accepts the connection.")

@@ -2,78 +2,182 @@
 
 import asyncio
 import json
-from concurrent.futures import Future
-from contextlib import AsyncExitStack
+import os
+import re
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
+from jsonschema import Draft202012Validator, validators
+from jsonschema.exceptions import best_match
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from referencing import Registry
+
 from react_cli.errors import ToolError
-from react_cli.messages import Json, ToolSpec
-from react_cli.tools.functions import describe_error, submit
-from react_cli.tools.schema import compact, legal_name
+from react_cli.messages import Json, ToolSpec, to_json, with_notes
+from react_cli.tools.functions import NOT_STARTED, submit
+from react_cli.tools.mcp.connection import connect, explain
+from react_cli.tools.results import as_text
+from react_cli.tools.schema import compact, free_name, legal_name
 
 _MOST_PAGES = 50
+_LOG_BYTES, _LOG_LINES = 4000, 5
+_DECLARING = {"anyOf", "oneOf", "allOf", "additionalProperties", "unevaluatedProperties"}
 
 
 class McpServer:
+    """It connects when first used, and again whenever the server has died or forgotten us."""
+
     def __init__(self, config: Json) -> None:
         self._config = config
-        connected: Future[Any] = Future()
-        self._holding = submit(self._hold(connected))
-        self._client = connected.result()
-
-    async def _hold(self, connected: "Future[Any]") -> None:
-        """The client must be entered and left in one task, so that task lives as long as we do."""
-        try:
-            async with AsyncExitStack() as stack:
-                from mcp import Client
-
-                client = Client(await self._transport(stack))
-                connected.set_result(await stack.enter_async_context(client))
-                await asyncio.Event().wait()
-        except ModuleNotFoundError:
-            hint = 'MCP needs its extra: run pip install ".[mcp]" in the checkout'
-            connected.set_exception(ToolError(hint))
-        except Exception as error:
-            if not connected.done():
-                connected.set_exception(ToolError(f"cannot connect: {describe_error(error)}"))
-
-    async def _transport(self, stack: AsyncExitStack) -> Any:
-        import httpx2
-        from mcp import StdioServerParameters
-        from mcp.client.streamable_http import streamable_http_client
-
-        config = self._config
-        if "url" not in config:
-            known = {key: config[key] for key in ("command", "args", "env", "cwd") if key in config}
-            return StdioServerParameters(**known)
-        http = httpx2.AsyncClient(headers=config.get("headers"), timeout=None)
-        await stack.enter_async_context(http)
-        return streamable_http_client(config["url"], http_client=http)
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._client: Any = None
+        self._holding: asyncio.Task[None] | None = None
+        self._connecting = asyncio.Lock()
+        self._schemas: dict[str, Json] = {}
+        self._may_have_changed = False
 
     def describe(self) -> Json:
-        tools, cursor = {}, None
-        approved = self._config.get("autoApprove", False)
+        offer: Json = submit(self._use(self._list)).result()
+        return offer
+
+    def call(self, request: Json, wanted: Callable[[], bool]) -> Json:
+        async def call(client: Any) -> Any:
+            if not self._schemas:
+                await self._list(client)
+            _check(request["args"], self._schemas.get(request["key"], {}))
+            if not wanted():
+                raise ToolError(NOT_STARTED)
+            return await client.call_tool(request["key"], request["args"])
+
+        result = submit(self._use(call)).result()
+        if result.is_error:
+            raise ToolError(_result_text(result))
+        return {"text": _result_text(result), "relist": self._may_have_changed}
+
+    async def _use(self, work: Callable[[Any], Awaitable[Any]], again: bool = False) -> Any:
+        client = await self._connected()
+        try:
+            return await work(client)
+        except (SessionNotFoundError, ConnectionClosedError) as error:
+            self._client = None if self._client is client else self._client
+            # A server that does not know our session has not acted on the request.
+            if not again and (work == self._list or isinstance(error, SessionNotFoundError)):
+                return await self._use(work, again=True)
+            raise ToolError(
+                f"The connection to {self._config['name']} was lost, perhaps after it had acted. "
+                f"The next call connects again.{self._last_words()}"
+            ) from None
+
+    async def _connected(self) -> Any:
+        async with self._connecting:
+            if self._client is None:
+                if self._holding:
+                    self._holding.cancel()
+                    await asyncio.wait([self._holding])
+                self._log.truncate(0)
+                ready = asyncio.get_running_loop().create_future()
+                self._holding, self._schemas = asyncio.create_task(self._hold(ready)), {}
+                self._client = await ready
+            return self._client
+
+    async def _hold(self, ready: "asyncio.Future[Any]") -> None:
+        """A client must be entered and left in one task, so this lives as long as it does."""
+        try:
+            async with connect(self._config, self._log, self._on_message) as client:
+                tools = client.server_capabilities.tools
+                self._may_have_changed = bool(tools and tools.list_changed)
+                ready.set_result(client)
+                await asyncio.Event().wait()
+        except Exception as error:
+            if not ready.done():
+                reason = explain(error, self._config).rstrip(".")
+                ready.set_exception(ToolError(f"cannot connect: {reason}.{self._last_words()}"))
+        finally:
+            self._client = None
+
+    async def _on_message(self, message: Any) -> None:
+        if getattr(message, "method", None) == "notifications/tools/list_changed":
+            self._may_have_changed = True
+
+    def _last_words(self) -> str:
+        self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - _LOG_BYTES))
+        lines = self._log.read().decode(errors="replace").splitlines()
+        # A stack's frames are indented, and would crowd out the line that says what went wrong.
+        said = [line for line in lines if re.match(r"\S", line) and re.search(r"\w", line)] or lines
+        return f" It said: {' / '.join(said[-_LOG_LINES:])}" if said else ""
+
+    async def _list(self, client: Any) -> Json:
+        listed: Json = {}
+        cursor = None
         for _ in range(_MOST_PAGES):
-            page = submit(self._client.list_tools(cursor=cursor)).result()
-            for each in page.tools:
-                # A server's own "read only" hint is a claim. Only the user's config lifts approval.
-                trusted = approved is True or (isinstance(approved, list) and each.name in approved)
-                name, schema = legal_name(each.name), compact(each.input_schema)
-                spec = ToolSpec(name, each.description or "", schema, confirm=not trusted)
-                tools[each.name] = vars(spec)
+            page = await client.list_tools(cursor=cursor)
+            listed |= {each.name: each for each in page.tools}
             if not (cursor := page.next_cursor):
                 break
-        return {"tools": tools, "problems": []}
+        self._schemas = {key: each.input_schema for key, each in listed.items()}
+        problems = [f"its tools past the first {len(listed)}"] if cursor else []
+        taken = {key for key in listed if key == legal_name(key)}  # these keep their names
+        tools = {}
+        for key, each in listed.items():
+            taken.add(name := key if key == legal_name(key) else free_name(key, taken))
+            try:
+                tools[key] = vars(self._spec(name, each))
+            except (TypeError, AttributeError, RecursionError):
+                problems.append(f"{key}: its input schema is not valid")
+        return {"tools": tools, "problems": problems, "instructions": client.instructions or ""}
 
-    def call(self, key: str, args: Json, typed: list[str]) -> str:
-        result = submit(self._client.call_tool(key, args)).result()
-        text = "\n".join(map(_block_text, result.content))
-        text = text or json.dumps(result.structured_content, ensure_ascii=False)
-        if result.is_error:
-            raise ToolError(text)
+    def _spec(self, name: str, tool: Any) -> ToolSpec:
+        # A server's own "read only" hint is a claim. Only the user's config lifts approval.
+        approved = self._config["approved"]
+        trusted = approved is True or (isinstance(approved, list) and tool.name in approved)
+        schema = compact(tool.input_schema)
+        if not (dict(schema["properties"] or {}) or _DECLARING & schema.keys()):
+            schema["additionalProperties"] = True  # as JSON Schema has it when nothing is said
+        description = tool.description or ""
+        if name != legal_name(tool.name):  # only its own name tells it from its namesakes
+            description = f"({tool.name}) {description}".strip()
+        return ToolSpec(name, description, schema, confirm=not trusted)
+
+
+def _check(args: Json, schema: Json) -> None:
+    problem = None
+    with suppress(Exception):  # a schema that we cannot apply is left to its server
+        checker = validators.validator_for(schema, Draft202012Validator)
+        # With an empty registry, a reference to a web address is never fetched.
+        problem = best_match(checker(schema, registry=Registry()).iter_errors(args))
+    if problem:
+        place = ".".join(map(str, problem.absolute_path))
+        raise ToolError(f"Bad arguments: {place}{': ' * bool(place)}{problem.message[:300]}.")
+
+
+def _result_text(result: Any) -> str:
+    parts, notes = [], []
+    for block in result.content:
+        held = getattr(block, "resource", block)
+        if block.type == "resource_link":
+            about = (block.title or block.name, block.description, str(block.uri))
+            parts.append(" - ".join(filter(None, about)))
+        elif hasattr(held, "text"):
+            parts.append(held.text)
+        else:
+            what = filter(None, (block.type, held.mime_type, str(getattr(held, "uri", ""))))
+            notes.append(f"Only text is passed on, so this was left out: {' '.join(what)}.")
+    data = result.structured_content
+    if data is not None and not _repeats(parts, data):
+        parts.append(to_json(data))
+    return with_notes(as_text("\n".join(parts)), notes)
+
+
+def _repeats(texts: list[str], data: Any) -> bool:
+    """Whether the structured result is only the text again, as servers are advised to send it."""
+
+    def read(text: str) -> Any:
+        with suppress(ValueError):
+            return json.loads(text)
         return text
 
-
-def _block_text(block: Any) -> str:
-    held = getattr(block, "resource", block)
-    return str(getattr(held, "text", None) or f"[{block.type} {getattr(held, 'uri', '')}]")
+    values = list(map(read, texts))
+    forms = [*values, *texts, values, texts] if texts else []
+    return data in forms or data in [{"result": form} for form in forms]

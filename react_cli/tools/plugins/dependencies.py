@@ -58,10 +58,10 @@ def _install(home: Path, python: Path, requirements: list[str], env: Mapping[str
         venv.create(home, clear=True, symlinks=sys.platform != "win32")
         for command in (["ensurepip"], ["pip", "install", "--quiet", "--no-input", *requirements]):
             done = subprocess.run(
-                [python, "-P", "-m", *command], env=env, capture_output=True, text=True
+                [python, "-P", "-m", *command], env=env, input=b"", capture_output=True
             )
             if done.returncode:
-                reason = done.stderr.strip().rpartition("\n")[2]
+                reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
                 raise ToolError(f"installing {', '.join(requirements)} failed: {reason}")
         # Our own packages come after its own, for the worker's use of pydantic.
         packages = next(home.glob("[Ll]ib/**/site-packages"))

@@ -1,137 +1,117 @@
-"""Plugin files and MCP servers, and what they offer: cached, so that none runs until called."""
+"""What plugin files and MCP servers offer: cached, so that none runs until it is called."""
 
 import os
-import re
-import sys
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from react_cli import __version__
+from react_cli.config import trust
 from react_cli.config.environment import Environment
-from react_cli.errors import ConfigError, ToolError
-from react_cli.files.storage import fingerprint, folder, read_cache, write_cache
-from react_cli.files.text import read_json
+from react_cli.errors import ToolError
+from react_cli.files.storage import read_cache, write_cache
 from react_cli.messages import Decision, Json, ToolCall, ToolSpec
-from react_cli.tools.plugins import dependencies
-from react_cli.tools.plugins.workers import BUILTIN_FOLDER, Pool, Source, Worker
+from react_cli.tools.functions import NOT_STARTED
+from react_cli.tools.plugins import dependencies, sources
+from react_cli.tools.plugins.workers import Pool, Worker
+from react_cli.tools.running import Job, Source
+from react_cli.tools.running import Tool as Tool
+from react_cli.tools.threads import in_background, result_of
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 IMPORT_SECONDS = 10
-SERVER_PATIENCE_SECONDS = 5  # then a question goes ahead without a server that is new to us
+# How long a question waits for a server whose tools we do not know: briefly, then once at length,
+# and after that not at all, so that one which never answers does not hold up every question.
+SERVER_PATIENCE_SECONDS = (5, 30, 0)
 _SERVER_SECONDS = 120
 _SERVER_CACHE_SECONDS = 3600
+_RELIST_SECONDS = 2
 _MOST_CACHED = 2000
 _CACHE = "tools.json"
-_SLOW: Json = {"problems": ["it is slow to start"], "until": 0}
 
 Consent = Callable[[ToolCall], bool | Decision]  # asked about an install as about any other action
 
 
-def user_folder() -> Path:
-    return folder("config") / "tools.d"
-
-
-def standing_folders(env: Environment) -> list[Path]:
-    """The folders that need no naming, weakest first."""
-    return [BUILTIN_FOLDER, user_folder(), *([Path.cwd() / "tools.d"] if env.trusted else [])]
-
-
-def plugin_files(plugin_folder: Path) -> list[Source]:
+def _is_sound(entry: Json) -> bool:
+    """Whether a cached entry has the shape that we write. Another version may have left it."""
     try:
-        with os.scandir(plugin_folder) as listing:
-            files = [
-                e for e in listing if e.name.endswith(".py") and e.name[0] != "." and e.is_file()
-            ]
-            stamps = {e.name: f"{e.stat().st_mtime_ns}.{e.stat().st_size}" for e in files}
-    except OSError:
-        return []
-    helpers = [stamp for name, stamp in sorted(stamps.items()) if name.startswith("_")]
-    shared = " ".join((__version__, sys.prefix, *helpers))
-    return [
-        Source(os.path.join(plugin_folder, name), f"{stamp} {shared}")
-        for name, stamp in sorted(stamps.items())
-        if not name.startswith("_")
-    ]
+        specs = [ToolSpec(**fields) for fields in entry.get("tools", {}).values()]
+        texts = [entry["stamp"], entry.get("instructions", ""), *entry["problems"]]
+        texts += [text for spec in specs for text in (spec.name, spec.description, *spec.keys)]
+        numbers = [entry.get("until", 0), *(spec.timeout or 0 for spec in specs)]
+        return (
+            all(isinstance(text, str) for text in texts)
+            and all(isinstance(number, int | float) for number in numbers)
+            and all(
+                isinstance(spec.properties, dict) and spec.required is not None for spec in specs
+            )
+            and entry.get("waits", 0) in range(len(SERVER_PATIENCE_SECONDS))
+            and all(key in entry["modes"] for key in entry.get("tools", {}))
+            and ("tools" in entry or "until" in entry)
+        )
+    except (AttributeError, LookupError, TypeError):
+        return False
 
 
 def mcp_files(env: Environment) -> list[Path]:
-    candidates = [folder("config") / "mcp.json", *([Path(".mcp.json")] if env.trusted else [])]
-    return [path for path in candidates if path.is_file()]
-
-
-def mcp_servers(path: Path, env: Environment) -> list[Source]:
-    def expand(value: Any) -> Any:
-        if isinstance(value, str):
-            return _VARIABLE.sub(lambda match: env.get(match[1]) or match[2] or "", value)
-        if isinstance(value, dict):
-            return {key: expand(each) for key, each in value.items()}
-        return [expand(each) for each in value] if isinstance(value, list) else value
-
-    whole = read_json(path)
-    servers = whole.get("mcpServers", whole.get("servers")) if isinstance(whole, dict) else None
-    if not isinstance(servers, dict) or not all(
-        isinstance(server, dict) and ("command" in server or "url" in server)
-        for server in servers.values()
-    ):
-        raise ConfigError(f'{path} needs "mcpServers", each with a "command" or a "url".')
-    return [
-        # Hashed, since the stamp goes into a cache and the config may hold a token.
-        Source(f"mcp:{name}", fingerprint(repr(server)), server)
-        for name, server in expand(servers).items()
-        if not server.get("disabled")
-    ]
-
-
-@dataclass(frozen=True)
-class Tool:
-    spec: ToolSpec
-    run: Callable[[Json, list[str], float], str]  # arguments, those that the user typed, limit
-    source: Source | None = None
+    return sources.mcp_files(trust.check())
 
 
 class Plugins:
     def __init__(self, env: Environment, consent: Consent, import_seconds: float) -> None:
         self._env, self._consent, self._import_seconds = env, consent, import_seconds
-        self._known: dict[str, Json] = read_cache(_CACHE)
+        self._cached: dict[str, Json] = read_cache(_CACHE)
+        self._known: dict[str, Json] = {}
         self._unsaved: dict[str, Json] = {}
-        self.pool = Pool(env, partial(self._python, may_ask=False))
-        self._connecting: dict[str, tuple[threading.Thread, float]] = {}
+        self.pool = Pool(env, self._python_to_call)
+        self._connecting: dict[tuple[str, str], Future[None]] = {}
+        self._sources: list[Source] = []
+        self._patient = False
         self._asked_about: list[Source] = []
         self.awaits_consent = False  # an install was needed when we could not ask
 
     def forget(self) -> None:
-        """Load every source afresh the next time."""
-        self._known.clear()
+        """Load every source afresh the next time, and wait at length for a server."""
+        self._cached, self._known, self._patient = {}, {}, True
 
-    def offered(self, sources: list[Source], may_ask: bool) -> tuple[list[Tool], list[str]]:
-        """The sources' tools, and a line for each thing that was set aside."""
+    def load(self, sources: list[Source], may_ask: bool) -> None:
+        """Learn what these sources offer, and let go of all others."""
+        self._sources = sources
         self.pool.keep_only(sources)
         self.awaits_consent = False
-        for source in sources:
-            if source.server and self._is_stale(source):
-                self._connect(source)
+        servers = [(source, self._ask_server(source)) for source in sources if source.server]
         self._scan([s for s in sources if not s.server and self._is_stale(s)], may_ask)
+        for source, deadline in servers:
+            if listing := self._connecting.get(source[:2]):
+                with suppress(TimeoutError):
+                    result_of(listing, deadline - time.monotonic())
+        self._save()
+
+    def offers(self) -> tuple[list[Tool], list[str]]:
+        """The sources' tools, and a line for each thing that was set aside."""
         tools, problems = [], []
-        for source in sources:
-            if source.name in self._connecting and not self._entry(source):
-                thread, deadline = self._connecting[source.name]
-                thread.join(max(0, deadline - time.monotonic()))
-            entry = self._entry(source) or _SLOW
+        for source in self._sources:
+            entry = self._entry(source) or {"problems": []}
             problems += [f"Set aside {source.name}: {each}" for each in entry["problems"]]
             for key, fields in entry.get("tools", {}).items():
-                spec = ToolSpec(**fields)
-                spec = replace(spec, keys=tuple(spec.keys), builtin=source.is_builtin)
-                tools.append(Tool(spec, partial(self._call, source, key, spec.keys), source))
-        self._save()
+                spec = replace(ToolSpec(**fields), builtin=source.is_builtin)
+                spec = replace(spec, keys=tuple(spec.keys))
+                mode = entry["modes"][key]
+                # The main thread must be free for the calls that can run nowhere else.
+                spare_main = any(each != "parallel" for each in entry["modes"].values())
+                how = {"key": key, "mode": mode, "spare_main": spare_main}
+                tools.append(Tool(spec, partial(self._call, source, spec.keys, how), source, mode))
         return tools, problems
 
+    def instructions(self, source: Source) -> str:
+        """What a server says about using its tools."""
+        return str((self._entry(source) or {}).get("instructions", "")).strip()
+
     def _entry(self, source: Source) -> Json | None:
+        if (cached := self._cached.pop(source.name, None)) and _is_sound(cached):
+            self._known[source.name] = cached
         entry = self._known.get(source.name)
         return entry if entry and entry["stamp"] == source.stamp else None
 
@@ -156,7 +136,7 @@ class Plugins:
             for source in sources:
                 try:
                     python = self._python(source, may_ask)
-                    place = python, source.name.replace("\\", "/").rpartition("/")[0]
+                    place = python, os.path.dirname(source.name)
                     if place not in scanners or not scanners[place].usable:
                         scanners[place] = self.pool.start(python)
                     self._describe_file(source, scanners[place])
@@ -170,11 +150,11 @@ class Plugins:
     def _describe_file(self, source: Source, scanner: Worker) -> None:
         limit = IMPORT_SECONDS if source.is_builtin else self._import_seconds
         try:
-            entry = scanner.request({"do": "describe", "source": source.name}, limit)
+            entry = scanner.request({"do": "describe", "source": source.target}, limit)
         except TimeoutError:
             line = None
             with suppress(TimeoutError, ToolError):
-                line = scanner.request({"do": "locate", "source": source.name}, 0.5)
+                line = scanner.request({"do": "locate", "path": source.name}, 0.5)
             scanner.kill()
             problem = (f"line {line}: " if line else "") + (
                 f"its import took over {limit:g} s. Move slow work into a function, "
@@ -183,26 +163,59 @@ class Plugins:
             entry = {"problems": [problem], "until": time.time() + 24 * 3600}
         self._note(source, entry, lasting=True)
 
-    def _connect(self, source: Source) -> None:
-        def describe() -> None:
-            worker = self.pool.worker(source, ())
-            try:
-                message = {"do": "describe", "source": source.target}
-                entry = worker.request(message, _SERVER_SECONDS)
-                self._note(source, entry | {"until": time.time() + _SERVER_CACHE_SECONDS}, True)
-            except (ToolError, TimeoutError) as error:
-                worker.retire()
-                problem = str(error) or "it did not answer"
-                self._note(source, {"problems": [problem], "until": 0}, lasting=True)
+    def _ask_server(self, source: Source) -> float:
+        """Have a server list its tools, if need be, and return until when to wait for that."""
+        entry, started = self._entry(source) or {}, time.monotonic()
+        listing = self._connecting.get(source[:2])
+        idle = listing is None or listing.done()
+        if "tools" in entry:
+            if idle and self.pool.is_running(source):  # they may have changed meanwhile
+                self._connecting[source[:2]] = in_background(partial(self._relist, source))
+                return started + _RELIST_SECONDS
+            patience = 0
+        else:
+            waits = entry.get("waits", int(self._patient))
+            patience = SERVER_PATIENCE_SECONDS[waits]
+            waits = min(waits + 1, len(SERVER_PATIENCE_SECONDS) - 1)
+            slow = "it is slow to start. " + (
+                "The next question waits longer"
+                if SERVER_PATIENCE_SECONDS[waits]
+                else "To wait for it again, run `react tools list`"
+            )
+            self._note(source, {"problems": [slow], "until": 0, "waits": waits}, lasting=True)
+        if idle and self._is_stale(source):
+            self._connecting[source[:2]] = in_background(partial(self._list, source))
+        return started + patience
 
-        running = self._connecting.get(source.name)
-        if running is None or not running[0].is_alive():
-            thread = threading.Thread(target=describe, daemon=True)
-            self._connecting[source.name] = thread, time.monotonic() + SERVER_PATIENCE_SECONDS
-            thread.start()
-            # Wait for a server only once: later runs find this and go ahead while it connects.
-            if not self._entry(source):
-                self._unsaved.setdefault(source.name, _SLOW | {"stamp": source.stamp})
+    def _list(self, source: Source) -> None:
+        try:
+            entry = self._describe_server(source, _SERVER_SECONDS)
+        except TimeoutError:
+            self.pool.stop(source)
+            return
+        except ToolError as error:
+            entry = {"problems": [self._env.scrub(str(error))], "until": 0}
+        if not self.pool.closed and self._entry(source):
+            self._note(source, entry, lasting=True)
+
+    def _relist(self, source: Source) -> None:
+        with suppress(ToolError, TimeoutError):  # the next call will say what is wrong
+            entry = self._describe_server(source, _RELIST_SECONDS)
+            if (before := self._entry(source)) and entry["tools"] != before.get("tools"):
+                self._note(source, entry, lasting=False)
+                self._unsaved[source.name] = {}  # it may hold for this session only
+
+    def _describe_server(self, source: Source, seconds: float) -> Json:
+        message = {"do": "describe", "source": source.target}
+        entry: Json = self.pool.worker(source, ()).request(message, seconds)
+        modes = dict.fromkeys(entry["tools"], "parallel")
+        return entry | {"modes": modes, "until": time.time() + _SERVER_CACHE_SECONDS}
+
+    def _python_to_call(self, source: Source) -> str:
+        # A call, such as an approved `git pull`, may have changed files since the question began.
+        if source.trust and not (now := trust.check()).allows(source.trust):
+            raise ToolError(now.notice or f"./{source.trust} is no longer trusted.")
+        return self._python(source, may_ask=False)
 
     def _python(self, source: Source, may_ask: bool) -> str:
         needs = [] if source.server else dependencies.declared(source.name)
@@ -220,22 +233,19 @@ class Plugins:
 
         return dependencies.interpreter(needs, self._env.for_tools(), consent)
 
-    def _call(
-        self,
-        source: Source,
-        key: str,
-        keys: tuple[str, ...],
-        args: Json,
-        typed: list[str],
-        timeout: float,
-    ) -> str:
+    def _call(self, source: Source, keys: tuple[str, ...], how: Json, job: Job) -> str:
         worker = self.pool.worker(source, keys)
-        message = {"do": "call", "source": source.target, "key": key, "args": args}
+        if job.wanted.done():  # if it is stopped after this, this is the worker that is killed
+            raise ToolError(NOT_STARTED)
+        message = {"do": "call", "source": source.target, "args": job.args, "typed": job.typed}
         try:
-            return str(worker.request(message | {"typed": typed}, timeout))
+            reply = worker.request(message | how | {"timeout": job.timeout}, job.timeout)
         except TimeoutError:
             worker.retire()
             raise
+        if reply.get("relist"):
+            self._relist(source)
+        return str(reply["text"])
 
     def close(self) -> None:
         self._save()

@@ -1,19 +1,19 @@
 """The program of a worker process: requests in and replies out, one JSON object a line."""
 
-import importlib.util
-import inspect
+import io
 import json
 import os
 import queue
 import sys
 import threading
 import time
-import traceback
+from contextlib import suppress
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.tools.functions import Function, describe_error, is_foreign_tool
-from react_cli.tools.processes import kill_descendants, kill_tree, start_watchdog
+from react_cli.tools.functions import failure_from
+from react_cli.tools.plugins.plugin_file import PluginFile
+from react_cli.tools.processes import kill_descendants, start_watchdog
 
 Request = dict[str, Any]
 
@@ -24,66 +24,6 @@ def main() -> None:
     kill_descendants(os.getpid(), spare=watchdog)
 
 
-class PluginFile:
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self._enter_folder(os.path.dirname(path))
-        name = "react_plugin_" + os.path.splitext(os.path.basename(path))[0].replace(".", "_")
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            with open(path, "rb") as source:
-                exec(compile(source.read(), path, "exec", dont_inherit=True), vars(module))
-            self._functions = {
-                key: Function(thing)
-                for key, thing in list(vars(module).items())
-                if not key.startswith("_") and self._is_tool(thing, name)
-            }
-        except BaseException as error:
-            raise ToolError(self._locate(error)) from error
-
-    @staticmethod
-    def _enter_folder(folder: str) -> None:
-        # Last on the path, so that a plugin named email.py hides nothing.
-        if folder not in sys.path:
-            sys.path.append(folder)
-        sys.dont_write_bytecode = True  # its stamps are too coarse for a helper edited twice
-
-    @staticmethod
-    def _is_tool(thing: object, module: str) -> bool:
-        if is_foreign_tool(thing):
-            return True
-        is_function = callable(thing) and inspect.isfunction(inspect.unwrap(thing))
-        return is_function and thing.__module__ == module
-
-    def _locate(self, error: BaseException) -> str:
-        if isinstance(error, SyntaxError) and error.filename == self.path:
-            return f"line {error.lineno}: SyntaxError: {error.msg}"
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == self.path]
-        return (f"line {lines[-1]}: " if lines else "") + describe_error(error)
-
-    def describe(self) -> dict[str, Any]:
-        from react_cli.tools.schema import describe  # a worker that only calls starts sooner
-
-        tools, problems = {}, []
-        for key, function in self._functions.items():
-            try:
-                tools[key] = vars(describe(function))
-            except Exception as error:
-                code = getattr(function.target, "__code__", None)
-                line = f"line {code.co_firstlineno}: " if code else ""
-                reason = error if isinstance(error, ToolError) else describe_error(error)
-                problems.append(f"{line}{key}: {reason}")
-        return {"tools": tools, "problems": problems}
-
-    def call(self, key: str, args: dict[str, Any], typed: list[str]) -> str:
-        if key not in self._functions:
-            raise ToolError(f"{key} is no longer in {os.path.basename(self.path)}.")
-        return self._functions[key](args, typed)
-
-
 class _Server:
     def __init__(self) -> None:
         # Move the pipes aside, out of reach of a tool's print() and input().
@@ -91,60 +31,69 @@ class _Server:
         self._replies = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a code page must not fail a tool's print()
+            sys.stdout.reconfigure(errors="backslashreplace")
         self._sources: dict[str, Any] = {}
         self._loading, self._writing = threading.Lock(), threading.Lock()
-        self._main_is_free = threading.Lock()
-        self._for_main: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._for_main: queue.Queue[Request | None] = queue.Queue()
         self._first_loaded = threading.Event()
+        self._listening = True
 
     def serve(self) -> None:
-        """Imports and lone calls run on the main thread, as a module-level SQLite handle needs."""
+        """As in a script, imports run on the main thread, and so do calls that share state."""
         threading.Thread(target=self._listen, daemon=True).start()
         while (request := self._for_main.get()) is not None:
             reply = self._handle(request)
-            self._main_is_free.release()
+            self._for_main.task_done()
             self._send(reply)
 
     def _listen(self) -> None:
         for line in self._requests:
             request = json.loads(line)
+            request["deadline"] = time.monotonic() + request.get("timeout", 0)
             if request["do"] == "locate":
-                self._send({"id": request["id"], "ok": True, "value": _line_in(request["source"])})
-            elif self._main_is_free.acquire(blocking=False):
+                self._send({"id": request["id"], "ok": True, "value": _line_in(request["path"])})
+            elif request.get("mode", "parallel") != "parallel":
                 self._for_main.put(request)
-            else:
+            elif request.get("spare_main") or self._for_main.unfinished_tasks:
+                if not (self._first_loaded.is_set() or self._for_main.unfinished_tasks):
+                    self._for_main.put(request | {"do": "load", "id": None})
                 threading.Thread(target=self._handle_aside, args=(request,), daemon=True).start()
+            else:
+                self._for_main.put(request)
+        self._listening = False
         self._for_main.put(None)
-        if sys.platform == "win32":  # there is no watchdog
-            time.sleep(0.3)
-            kill_tree(os.getpid())
 
     def _handle_aside(self, request: Request) -> None:
         self._first_loaded.wait()
         self._send(self._handle(request))
 
     def _handle(self, request: Request) -> Request:
+        def wanted() -> bool:
+            return self._listening and time.monotonic() < request["deadline"]
+
         try:
-            source = self._load(request["source"])
+            source, value = self._load(request["source"]), None
             if request["do"] == "describe":
                 value = source.describe()
-            else:
-                value = source.call(request["key"], request["args"], request["typed"])
-        except Exception as error:
-            reason = str(error) if isinstance(error, ToolError) else describe_error(error)
-            return {"id": request["id"], "ok": False, "value": reason}
+            elif request["do"] == "call":
+                value = source.call(request, wanted)
+        except BaseException as error:
+            failure = error if isinstance(error, ToolError) else failure_from(error)
+            trace = getattr(failure, "traceback", "")
+            return {"id": request["id"], "ok": False, "value": str(failure), "traceback": trace}
         return {"id": request["id"], "ok": True, "value": value}
 
-    def _load(self, source: Any) -> Any:
+    def _load(self, source: Request) -> Any:
         with self._loading:
             try:
-                if (name := str(source)) not in self._sources:
-                    if isinstance(source, str):
-                        self._sources[name] = PluginFile(source)
+                if (name := source["name"]) not in self._sources:
+                    if source["server"] is None:
+                        self._sources[name] = PluginFile(name, source["pins"])
                     else:
                         from react_cli.tools.mcp.client import McpServer
 
-                        self._sources[name] = McpServer(source)
+                        self._sources[name] = McpServer(source["server"])
                 return self._sources[name]
             finally:
                 self._first_loaded.set()
@@ -152,7 +101,8 @@ class _Server:
     def _send(self, reply: Request) -> None:
         line = json.dumps(reply, default=str).encode() + b"\n"
         with self._writing:
-            sys.stdout.flush()
+            with suppress(OSError, ValueError):  # a tool may have closed it
+                sys.stdout.flush()
             self._replies.write(line)
             self._replies.flush()
 

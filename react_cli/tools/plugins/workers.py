@@ -8,31 +8,18 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from react_cli.config.environment import Environment
 from react_cli.errors import ToolError
 from react_cli.messages import Json
+from react_cli.tools.functions import NOT_STARTED, ToolFailure
 from react_cli.tools.processes import kill_tree, spawn
+from react_cli.tools.running import BUILTIN_FOLDER as BUILTIN_FOLDER
+from react_cli.tools.running import Overdue, Source
+from react_cli.tools.threads import result_of
 
-BUILTIN_FOLDER = Path(__file__).resolve().parents[1] / "builtin"
 _Slot = tuple[str, str, tuple[str, ...]]  # a source's name and stamp, and the keys that it may see
-
-
-class Source(NamedTuple):
-    name: str  # a file's path, or "mcp:" and a server's name
-    stamp: str  # changes whenever the source's tools may have
-    server: Json | None = None
-
-    @property
-    def target(self) -> str | Json:
-        """What a worker loads."""
-        return self.name if self.server is None else self.server
-
-    @property
-    def is_builtin(self) -> bool:
-        return self.name.startswith(str(BUILTIN_FOLDER))
 
 
 class Worker:
@@ -44,11 +31,11 @@ class Worker:
         self._pending: dict[int, Future[Any]] = {}
         self._ids = itertools.count()
         self._writing = threading.Lock()
-        self.usable = True
+        self.usable, self._killed = True, False
         threading.Thread(target=self._listen, daemon=True).start()
 
     def request(self, message: Json, timeout: float) -> Any:
-        """The worker's reply. Raises ToolError for a failure, and TimeoutError."""
+        """The worker's reply. Raises ToolError for a failure, and Overdue."""
         reply: Future[Any] = Future()
         number = next(self._ids)
         self._pending[number] = reply
@@ -57,9 +44,9 @@ class Worker:
             with self._writing:
                 self._process.stdin.write(json.dumps(message | {"id": number}).encode() + b"\n")
                 self._process.stdin.flush()
-            return reply.result(timeout)
+            return result_of(reply, timeout)
         except TimeoutError:
-            raise
+            raise Overdue(lambda: self._killed) from None
         except (OSError, ValueError):
             raise ToolError("The tool's process had ended. Try again.") from None
         finally:
@@ -74,7 +61,7 @@ class Worker:
             self.kill()
 
     def kill(self) -> None:
-        self.usable = False
+        self.usable, self._killed = False, True
         if self._process.returncode is None:
             kill_tree(self._process.pid)
 
@@ -94,7 +81,7 @@ class Worker:
                     if message["ok"]:
                         reply.set_result(message["value"])
                     else:
-                        reply.set_exception(ToolError(message["value"]))
+                        reply.set_exception(ToolFailure(message["value"], message["traceback"]))
         self.close()
         code = self._process.wait()
         how = f"signal {-code}" if code < 0 else f"exit code {code}"
@@ -105,20 +92,24 @@ class Worker:
 
 class Pool:
     def __init__(self, env: Environment, python_for: Callable[[Source], str]) -> None:
+        """`python_for` is asked before each worker starts, and may refuse with a ToolError."""
         self._env, self._python_for = env, python_for
         self._workers: dict[_Slot, Worker] = {}
         self._spare: Worker | None = None
         self._lock = threading.RLock()
-        self.show_prints = False
+        self.show_prints = self.closed = False
 
     def start(self, python: str = sys.executable, keys: tuple[str, ...] = ()) -> Worker:
         """A new worker, which the caller must close."""
+        if self.closed:
+            raise ToolError(NOT_STARTED)
         return Worker(self._env.for_tools(keys), python, self.show_prints)
 
     def warm(self) -> None:
         """Have a worker waiting, so that the first call need not start one."""
         with self._lock:
-            self._spare = self._spare or self.start()
+            if not (self._spare or self.closed):
+                self._spare = self.start()
 
     def worker(self, source: Source, keys: tuple[str, ...]) -> Worker:
         with self._lock:
@@ -131,6 +122,10 @@ class Pool:
                     worker = self.start(python, keys)
                 self._workers[slot] = worker
             return worker
+
+    def is_running(self, source: Source) -> bool:
+        worker = self._workers.get((source.name, source.stamp, ()))
+        return worker is not None and worker.usable
 
     def keep_only(self, sources: list[Source]) -> None:
         current = {(source.name, source.stamp) for source in sources}
@@ -146,6 +141,7 @@ class Pool:
 
     def close(self) -> None:
         with self._lock:
+            self.closed = True
             self.keep_only([])
             if self._spare:
                 self._spare.close()

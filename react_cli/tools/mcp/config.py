@@ -1,0 +1,167 @@
+"""The servers that an mcp.json lists, in the forms that people write for other clients."""
+
+import os
+import re
+import shlex
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from react_cli.config import project, secrets
+from react_cli.config.environment import Environment
+from react_cli.config.variables import read_variables
+from react_cli.errors import ConfigError
+from react_cli.files.storage import fingerprint
+from react_cli.files.text import read_text
+from react_cli.messages import Json
+from react_cli.tools.running import Source
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?(/|input:[\w.-]+|\w+)(?::-([^}]*))?\}")
+_LISTS = ("mcpservers", "servers", "mcp")
+_ADDRESSES = ("url", "serverurl", "httpurl")
+
+
+def servers_in(path: Path, env: Environment) -> tuple[list[Source], list[str]]:
+    """The servers that can be started, and a line for each one that cannot."""
+    try:
+        entries = _entries(path)
+    except ConfigError as error:
+        return [], [str(error)]
+    if entries and not find_spec("mcp"):
+        return [], [f'{path} needs the MCP extra: run pip install ".[mcp]" in the checkout.']
+    sources, problems = [], []
+    for name, entry in entries.items():
+        try:
+            if server := _server(entry, env):
+                server["name"] = name
+                env.hide(secrets.secrets_in((*server["env"].items(), *server["headers"].items())))
+                # Hashed, since the stamp goes into a cache and the config may hold a token.
+                sources.append(Source(f"mcp:{name}", fingerprint(repr(server)), server))
+        except (ConfigError, ValueError) as error:
+            problems.append(f"Set aside mcp:{name} in {path}: {error}")
+    return sources, problems
+
+
+def _entries(path: Path) -> Json:
+    import jsonc  # type: ignore[import-untyped]
+
+    text = read_text(path, limit_mb=5)
+    try:
+        whole = jsonc.loads(text, object_pairs_hook=_object) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid JSON ({error}). Mend it and try again.") from error
+    listed = False
+    while isinstance(whole, dict) and (keys := [k for k in whole if _plain(k) in _LISTS]):
+        if _is_entry(whole[keys[0]]):  # a server that is called "mcp"
+            break
+        whole, listed = whole[keys[0]], True
+    if not isinstance(whole, dict) or (
+        whole and not listed and not any(map(_is_entry, whole.values()))
+    ):
+        raise ConfigError(f'{path} needs "mcpServers": {{"NAME": {{"command" or "url": ...}}}}.')
+    return whole
+
+
+class _Twice:
+    """In the place of a value whose key is written twice."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Json:
+    found: Json = {}
+    for key, value in pairs:
+        found[key] = _Twice if found.get(key, value) != value else value
+    return found
+
+
+def _plain(key: str) -> str:
+    return key.strip().replace("_", "").lower()
+
+
+def _is_entry(entry: Any) -> bool:
+    return isinstance(entry, dict) and any(_plain(key) in ("command", *_ADDRESSES) for key in entry)
+
+
+def _server(written: Any, env: Environment) -> Json | None:
+    """An entry in the one form that our client reads, or None if it is switched off."""
+    if written is _Twice:
+        raise ValueError("it is listed twice. Remove or rename one.")
+    pairs = written.items() if isinstance(written, dict) else ()
+    entry = _object([(_plain(key), value) for key, value in pairs if value not in (None, "")])
+    if _is(entry.get("disabled"), True) or _is(entry.get("enabled"), False):
+        return None
+    if not _is_entry(entry):
+        raise ValueError('it needs a "command" or a "url".')
+    if twice := [key for key, value in entry.items() if value is _Twice]:
+        raise ValueError(f'"{twice[0]}" is given twice. Remove one.')
+
+    def text(key: str, value: Any) -> str:
+        if not isinstance(value, str | int | float):
+            raise ValueError(f'"{key}" must hold text, given once.')
+        return _expand(value, env) if isinstance(value, str) else str(value).lower()
+
+    def table(key: str) -> dict[str, str]:
+        if not isinstance(given := entry.get(key) or {}, dict):
+            raise ValueError(f'"{key}" must be an object, such as {{"NAME": "value"}}.')
+        return {name: text(name, value) for name, value in given.items() if value is not None}
+
+    def words(key: str) -> list[str]:
+        given = entry.get(key, [])
+        return [text(key, each) for each in (given if isinstance(given, list) else [given])]
+
+    server: Json = {"approved": entry.get("autoapprove", False), "headers": table("headers")}
+    server["env"] = table("environment") | table("env")
+    if address := next((key for key in _ADDRESSES if key in entry), None):
+        kind = str(entry.get("type") or entry.get("transport") or "").strip().lower()
+        url = text(address, entry[address]).strip()
+        if not re.match(r"(?i)https?://", url):
+            raise ValueError('its "url" must start with http:// or https://.')
+        return server | {"url": url, "sse": kind == "sse"}
+    cwd = project.root() / text("cwd", entry.get("cwd", "."))
+    command = words("command")
+    if len(command) == 1 and not (shutil.which(command[0].strip()) or (cwd / command[0]).exists()):
+        command = [_expand(word, env) for word in _split(command[0])]  # a whole command line
+    if not command:
+        raise ValueError('its "command" is empty.')
+    if "envfile" in entry:
+        file = project.root() / text("envFile", entry["envfile"])
+        if not file.is_file():
+            raise ValueError(f'its "envFile", {file}, does not exist.')
+        server["env"] = read_variables(file, expand=True).values | server["env"]
+    arguments = (
+        words("args") if isinstance(entry.get("args"), list) else _split(*words("args") or [""])
+    )
+    return server | {
+        "command": command[0].strip(),
+        "args": command[1:] + arguments,
+        "cwd": str(cwd),
+    }
+
+
+def _is(value: Any, wanted: bool) -> bool:
+    return str(value).strip().lower() in (str(wanted).lower(), str(int(wanted)))
+
+
+def _split(line: str) -> list[str]:
+    return shlex.split(line.replace("\\", "\\\\") if os.sep == "\\" else line)
+
+
+def _expand(text: str, env: Environment) -> str:
+    root = project.root()
+    editors = {"workspaceFolder": str(root), "workspaceRoot": str(root), "cwd": str(root)}
+    editors |= {"workspaceFolderBasename": root.name, "userHome": os.path.expanduser("~")}
+    editors |= {"pathSeparator": os.sep, "/": os.sep}
+
+    def value(match: re.Match[str]) -> str:
+        name, default = match.groups()
+        if name.startswith("input:"):  # an editor would ask for it
+            name = re.sub(r"\W", "_", name.removeprefix("input:")).upper()
+        if (found := editors.get(name) or env.get(name) or default) is None:
+            raise ValueError(
+                f"{name} is not set. Set it, or write ${{{name}:-}} to leave it empty."
+            )
+        return found
+
+    return _VARIABLE.sub(
+        value, os.path.expanduser(text) if re.match(r"~(?:[/\\]|$)", text) else text
+    )

@@ -1,0 +1,103 @@
+"""A tool, wherever it runs; and those that run in our own process, as the library's do."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from react_cli.errors import ConfigError, ToolError
+from react_cli.messages import Json, ToolSpec
+from react_cli.tools.functions import Function, submit, wait_here
+from react_cli.tools.schema import describe
+from react_cli.tools.sharing import Mode, modes
+from react_cli.tools.threads import Lane, in_background, result_of
+
+BUILTIN_FOLDER = Path(__file__).resolve().parent / "builtin"
+
+
+class Source(NamedTuple):
+    """A plugin file or an MCP server."""
+
+    name: str  # a file's path, or "mcp:" and a server's name
+    stamp: str  # changes whenever the source's tools may have
+    server: Json | None = None
+    trust: str | None = None  # the part of the project that has to be trusted for it to run
+    pins: dict[str, str] | None = None  # the digest of each file of that part, when it was
+
+    @property
+    def target(self) -> Json:
+        """What a worker loads."""
+        return {"name": self.name, "server": self.server, "pins": self.pins}
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.name.startswith(str(BUILTIN_FOLDER))
+
+
+class Overdue(TimeoutError):
+    """A call that outlasted its limit, and may be running still."""
+
+    def __init__(self, has_ended: Callable[[], bool]) -> None:
+        self.has_ended = has_ended
+
+
+class Job(NamedTuple):
+    """One call, as its tool gets it."""
+
+    args: Json
+    typed: list[str]  # those of the arguments that the user typed
+    timeout: float
+    wanted: "Future[None]"  # cancelled once nobody waits for the result
+    loop: Any = None  # the caller's event loop
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[Job], str]
+    source: Source | None = None
+    mode: Mode = "parallel"
+
+
+def function_tools(targets: Iterable[Any]) -> list[Tool]:
+    """Functions as tools. They are taken together, since they may share state."""
+    functions, runner = list(map(Function, targets)), _Runner()
+    return list(map(runner.tool, functions, modes(functions)))
+
+
+class _Runner:
+    @cached_property
+    def _lane(self) -> Lane:
+        return Lane()
+
+    def tool(self, function: Function, mode: Mode) -> Tool:
+        try:
+            spec = describe(function)
+        except (ToolError, TypeError, ValueError, NameError) as error:
+            raise ConfigError(f"{function.name} cannot be a tool: {error}.") from error
+        return Tool(spec, lambda job: self._run(function, mode, job), mode=mode)
+
+    def _run(self, function: Function, mode: Mode, job: Job) -> str:
+        def on_shared_loop(awaitable: Awaitable[Any]) -> Any:
+            task = submit(awaitable, job.loop)
+            job.wanted.add_done_callback(lambda _: task.cancel())
+            return task.result()
+
+        def call() -> str:
+            wait = wait_here if mode == "home" and not job.loop else on_shared_loop
+            return function(job.args, job.typed, lambda: not job.wanted.done(), wait)
+
+        if mode == "home" and not job.loop:
+            return call()  # we are on the caller's thread: see `Toolbox.needs_caller`
+        if mode == "home" and not function.is_async:
+            outcome = in_background(call, job.loop.call_soon_threadsafe)
+        elif mode == "turns":
+            outcome = in_background(call, self._lane.start)
+        else:
+            outcome = in_background(call)
+        try:
+            return result_of(outcome, job.timeout)
+        except TimeoutError:  # no thread can be killed
+            raise Overdue(outcome.done) from None
