@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
 HIDDEN = "[key hidden]"
-_SECRET_NAME = re.compile(
+_SECRET_WORD = (
     r"(?:TOKEN|SECRETS?|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|SECRET|PRIVATE)KEY"
     r"|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|JWT|DSN|WEBHOOK|CUSTOM_HEADERS)|_PWD?)"
     r"(?![A-Z])"
 )
 # These describe a secret, or are keys of another kind.
 _PLAIN_NAME = re.compile(
-    r"_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|DOMAIN|ENDPOINT|TYPE|METHOD|MODE|HEADER)$"
+    r"_(?:FILE|PATH|DIR|SOCK|NAME|USERNAME|HOST|DOMAIN|ENDPOINT|REGION|PROVIDER|TYPE|METHOD|MODE"
+    r"|HEADER|COLUMN|FIELD|PREFIX|ALGORITHM|ENABLED|TTL|TIMEOUT|LIMIT|LENGTH|MINUTES|DAYS)$"
     r"|(?<!WEBHOOK)_UR[LI]$|(?:PUBLIC|SORT|PRIMARY|FOREIGN|PARTITION|CACHE|GIT_CONFIG)_KEY"
 )
 # What servers' docs and .env.example files say to write where no key is needed, or none is known.
@@ -25,17 +26,22 @@ _PLACEHOLDER = re.compile(
     r"|true|false|none|null|(?:en|dis)abled|required|optional|<[\w -]*>|\$\{\w+\}",
     re.IGNORECASE,
 )
-_URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
+_URL_PASSWORD = re.compile(r"""(://[^\s:/@]*+:)([^\s/?"',]+)@""")
 _ASSIGNMENT = re.compile(
-    r"""\n[ \t#]*+(?:export )?([A-Za-z_]\w*+)"""
+    rf"\n[ \t#]*+(?:export )?(?=\w++[ \t]*+=)(?=\w{{0,60}}?(?i:{_SECRET_WORD}))(\w++)"
     r"""(?:[ \t]*=[ \t]*(?:"([^"]{1,9999})"|'([^']{1,9999})')|=([^\s"'(\[]\S*+))"""
 )
+_RANDOM = re.compile(r"(?=.*\d)[^\s(\[,]{6,}")
 _SHORTEST, _SHORTEST_ALONE = 4, 8  # a short secret is hidden only as a whole word
 
 
 def is_secret(name: str, value: str) -> bool:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).upper()
-    if not _SECRET_NAME.search(name) or _PLAIN_NAME.search(name) or _PLACEHOLDER.fullmatch(value):
+    if (
+        not re.search(_SECRET_WORD, name)
+        or _PLAIN_NAME.search(name)
+        or _PLACEHOLDER.fullmatch(value)
+    ):
         return False
     return not (value.startswith(("~/", "./")) or (os.path.isabs(value) and os.path.exists(value)))
 
@@ -44,7 +50,7 @@ def secrets_in(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in variables:
         if is_secret(name, value := value.strip()):
             yield value
-        for password in _URL_PASSWORD.findall(value):
+        for _, password in _URL_PASSWORD.findall(value):
             yield from (each for each in (password, unquote(password)) if is_secret("PASS", each))
 
 
@@ -83,11 +89,14 @@ def hide(text: str, secrets: Iterable[str]) -> str:
 def hide_assigned(text: str) -> str:
     """Hide the secrets that the text itself sets, as any .env file or shell script does."""
 
-    def hidden(line: re.Match[str]) -> str:
+    def in_line(line: re.Match[str]) -> str:
         name, value = line[1], line[line.lastindex or 0]
-        if is_secret(name, value) and (name.isupper() or not re.search(r"[(\[]|,$", value)):
-            before, _, after = line[0].rpartition(value)
-            return before + HIDDEN + after
-        return _URL_PASSWORD.sub(lambda url: url[0].replace(f":{url[1]}@", f":{HIDDEN}@"), line[0])
+        # In source code, key="name" and token=next(tokens) are everywhere.
+        if not (is_secret(name, value) and (name.isupper() or _RANDOM.fullmatch(value))):
+            return line[0]
+        return HIDDEN.join(line[0].rsplit(value, 1))
 
-    return _ASSIGNMENT.sub(hidden, f"\n{text}")[1:] if "=" in text else text
+    def in_address(url: re.Match[str]) -> str:
+        return f"{url[1]}{HIDDEN}@" if is_secret("PASS", url[2]) else url[0]
+
+    return _URL_PASSWORD.sub(in_address, _ASSIGNMENT.sub(in_line, f"\n{text}")[1:])

@@ -68,9 +68,7 @@ def test_escaped_secrets_short_ones_and_passwords_in_addresses(monkeypatch):
 
 
 def test_an_attached_file_gives_away_none_of_its_own():
-    lines = (
-        'export A_TOKEN=@\n# OLD_KEY=@\nB_PASSWORD="@"\nDB=mysql://u:@\x00h\nPORT=80\nkey = f(x)'
-    )
+    lines = 'export A_TOKEN=@\n# OLD_KEY=@\nB_PASSWORD="@"\nDB=mysql://u:@\x00h\nPORT=80\nkey="name"\ntoken=f(12345)'
     text, hidden = (lines.replace("@", w).replace("\0", "@") for w in ("abc", "[key hidden]"))
     assert Environment.load().scrub_attached(text) == hidden
 

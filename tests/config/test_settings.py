@@ -70,6 +70,7 @@ def test_env_example_lists_every_setting():
         f"REACT_{name.upper()}" for name in _READERS
     }
     names |= {name for preset in (*PRESETS.values(), CUSTOM) for name in preset.key_names}
+    names.discard("REACT_NO_SAVE")  # we set it, for tools
     assert names <= set(re.findall(r"(\w+)=", (ROOT / ".env.example").read_text("utf-8")))
 
 
