@@ -48,10 +48,7 @@ def make_screen(verbosity: Verbosity, shows_answer: bool = True) -> QuietScreen:
 
 
 def describe_resumed(conversation: Conversation, model: str) -> str:
-    title = (
-        " ".join(conversation.turns[0].question.text[:200].split())[:50]
-        if conversation.turns
-        else ""
-    )
-    length = f"{len(conversation.turns)} turn{'s' * (len(conversation.turns) != 1)}"
+    turns = conversation.turns
+    title = " ".join(turns[0].question.text[:200].split())[:50] if turns else ""
+    length = f"{len(turns)} turn{'s' * (len(turns) != 1)}"
     return f'Resumed {conversation.id} ("{title}", {length}) with {model}.'

@@ -8,7 +8,7 @@ from collections.abc import Coroutine
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from react_cli.ui.terminal import controlling
+from react_cli.ui.terminal import controlling, output
 
 if TYPE_CHECKING:
     from prompt_toolkit.input import Input
@@ -57,6 +57,9 @@ def ask(question: str, **options: Any) -> str:
     from prompt_toolkit import PromptSession
 
     keys, screen = devices()
+    *preamble, question = question.split("\n")
+    for line in preamble:  # a prompt would cut these off at the screen's edge
+        print(line, file=output(), flush=True)
     session: PromptSession[str] = PromptSession(input=keys, output=screen)
     return wait_for(session.prompt_async(question, **options)).strip()
 

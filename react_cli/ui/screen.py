@@ -29,6 +29,7 @@ from react_cli.ui.terminal import (
 
 _HELD_CHARS = 300  # text this short may yet turn out to be a thought before a call
 _LIVE_ROWS = 4
+_FRAME_SECONDS = 1 / 15
 _SILENCE_SHOWN, _SILENCE_LOGGED = 3, 10  # seconds: by the spinner, and where nothing is live
 
 
@@ -56,10 +57,10 @@ class Screen(QuietScreen):
         self._heard: float | None = None  # when the model last spoke, while we wait for it
         self._after_answer: list[events.Event] = []
         self._closed = threading.Event()
+        self._drawing = threading.RLock()
         self._begin_reply()
         self._keep_live()
-        if not self._side.is_interactive and not self._quiet:
-            threading.Thread(target=self._log_silences, daemon=True).start()
+        threading.Thread(target=self._draw_frames, daemon=True).start()
 
     def _begin_reply(self) -> None:
         self.thought = ""
@@ -68,6 +69,10 @@ class Screen(QuietScreen):
         self._markdown: MarkdownStream | None = None
 
     def show(self, event: events.Event) -> None:
+        with self._drawing:
+            self._show(event)
+
+    def _show(self, event: events.Event) -> None:
         self._progress, self._retry_at = None, 0
         if not isinstance(event, events.Notice):
             waits = isinstance(event, events.Thinking | events.Delta | events.Restart)
@@ -106,14 +111,18 @@ class Screen(QuietScreen):
         self._keep_live()
 
     def pause(self) -> None:
-        if self._live:
-            self._live.stop()
-            self._live = None
+        with self._drawing:
+            if self._markdown:
+                self._markdown.flush()
+            if self._live:
+                self._live.stop()
+                self._live = None
 
     def close(self) -> None:
-        self._closed.set()
-        self._end_answer()
-        self.pause()
+        with self._drawing:
+            self._closed.set()
+            self._end_answer()
+            self.pause()
 
     def _end_answer(self) -> None:
         self.pause()
@@ -128,12 +137,21 @@ class Screen(QuietScreen):
         heard = self._heard
         return time.monotonic() - heard if heard else 0
 
-    def _log_silences(self) -> None:
+    def _draw_frames(self) -> None:
+        """In place of `Live`'s own thread, which may repaint in the middle of a print.
+
+        That print then erases rows by the live part's old height, and takes text with them.
+        """
         logged = None
-        while not self._closed.wait(1):
-            if self._silence >= _SILENCE_LOGGED and logged != self._heard:
-                logged = self._heard
-                note(_silence_words(self._silence))
+        while not self._closed.wait(_FRAME_SECONDS):
+            with self._drawing:
+                if self._markdown:
+                    self._markdown.flush()
+                if self._live:
+                    self._live.refresh()
+                elif self._silence >= _SILENCE_LOGGED and logged != self._heard and not self._quiet:
+                    logged = self._heard
+                    note(_silence_words(self._silence))
 
     def _keep_live(self) -> None:
         # The live region belongs to whichever stream is being printed to.
@@ -145,7 +163,7 @@ class Screen(QuietScreen):
             self._live = Live(
                 console=console,
                 get_renderable=self._live_part,
-                refresh_per_second=15,
+                auto_refresh=False,
                 transient=True,
                 redirect_stdout=False,
                 redirect_stderr=False,
@@ -185,7 +203,7 @@ class Screen(QuietScreen):
         self._answer.append(text)
         self._answer_size += len(text)
         if self._markdown:
-            self._markdown.feed(text)
+            self._markdown.feed(text, flush=False)  # the next frame prints it
         elif self._answer_size > _HELD_CHARS and not self._quiet:
             self._commit()
 

@@ -56,6 +56,6 @@ class Session:
             note(f"Error: {result.error}")
         elif result.status in _ENDINGS:
             note(_ENDINGS[result.status])
-        if agent.strict and result.unsourced:
+        if result.unsourced and (agent.strict or getattr(agent.model, "guided", False)):
             note(f"Found nowhere, even after a second look: {', '.join(result.unsourced)}")
         return result

@@ -1,11 +1,14 @@
 """The chat and the screen, in a terminal emulator."""
 
 import json
+import os
 import re
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import react
+from conftest import COMMAND, eventually, react
 from servers import Sse, call, delta, error, say
 
 from react_cli.ui.commands import COMMANDS
@@ -203,3 +206,113 @@ def test_plain_terminals(model, terminal, monkeypatch, env):
         if "PYTHONIOENCODING" in env
         else not re.search(rb"\x1b\[[\d;]*3\dm", ask.raw)
     )
+
+
+KQUEUE = """
+import errno, os, selectors
+
+class Kqueue(selectors.DefaultSelector):
+    def register(self, file, events, data=None):
+        if os.fstat(file).st_rdev == os.stat("/dev/tty").st_rdev:
+            raise OSError(errno.EINVAL, "Invalid argument")
+        return super().register(file, events, data)
+
+selectors.DefaultSelector = Kqueue
+"""
+
+
+@pytest.mark.parametrize("redirect", ["", "< /dev/tty", "> out.txt"])
+def test_prompts_where_dev_tty_cannot_be_polled_as_on_macos(
+    model, terminal, plugin, monkeypatch, tmp_path, redirect
+):
+    plugin("sitecustomize", KQUEUE, folder=tmp_path / "site")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    plugin("mine", "def mine(): ...", folder="tools.d")
+    model.play(call("run_python", code="print(6 * 7)"), "Done.")
+    chat = terminal(shell="{react} chat " + redirect)
+    chat.expect("[y/N]")
+    chat.send("y\r")
+    chat.enter("go", then="[y]es")
+    chat.send("y\r")
+    chat.expect("You:", 2)
+    chat.prompt()
+    chat.send("\x04")
+    assert chat.exit_code() == 0 and question(model) == "42"
+    assert ">" not in redirect or Path("out.txt").read_text() == "Done.\n"
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        [call("calculator", expression="1+1")] * 9,
+        [error(400, "odd")],
+    ],
+    ids=["stuck", "failed"],
+)
+def test_a_worse_retry_keeps_the_answer(model, second):
+    model.play("Good.", *second)
+    done = react("chat", stdin="hi\n/retry\n/export a.json")
+    saved = react("history", "export", "--json").stdout
+    assert "The earlier answer stays." in done.stderr and "Error: None" not in done.stderr
+    for exported in (saved, Path("a.json").read_text()):
+        assert [turn["answer"] for turn in json.loads(exported)["turns"]] == ["Good."]
+
+
+def test_undo_leaves_no_line_among_the_prompts(model, terminal, home):
+    model.play("r1.", "r2.")
+    chat = terminal("chat")
+    chat.enter("keep this", then="r1.")
+    chat.enter("a private matter", then="r2.")
+    chat.enter("/undo", then="Took back")
+    typed = (home / "prompts.txt").read_text()
+    assert "keep this" in typed and "private" not in typed
+
+
+def test_a_failed_compact_is_reported(model):
+    model.play("One.", error(400, "no summaries today"), "Two.")
+    assert "no summaries today" in react("chat", stdin="hi\n/compact\nagain").stderr
+    assert model.bodies[-1]["messages"][2]["content"] == "One."
+
+
+def test_resuming_names_the_conversation_and_its_model(model):
+    model.play("One.")
+    saved = json.loads(react("ask", "--json", "-m", "small", "about pears").stdout)["conversation"]
+    said = f'Resumed {saved} ("about pears", 1 turn) with small.'
+    assert said in react("chat", stdin=f"/resume {saved}").stderr
+    done = react("chat", "-c")
+    assert said in done.stderr and done.stderr.count(saved) == 1
+
+
+@pytest.mark.parametrize("command", [["ask", "hi"], ["chat"]])
+@pytest.mark.parametrize("fault", ["no reader", "read only"])
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_stream_that_takes_nothing(model, command, fault, stream):
+    model.play(call("calculator", expression="6*7"), "It is 42.")
+    reader, writer = os.pipe()
+    broken, other = (writer, reader) if fault == "no reader" else (reader, writer)
+    os.close(other)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: broken}
+    done = subprocess.run([*COMMAND, *command], input=b"hi", start_new_session=True, **streams)
+    os.close(broken)
+    if stream == "stderr":
+        assert (done.stdout, done.returncode) == (b"It is 42.\n", 0)
+    else:
+        assert done.returncode and not re.search(b"Traceback|Unexpected", done.stderr)
+        assert (b"Cannot write to stdout" in done.stderr) == (fault == "read only")
+
+
+@pytest.mark.parametrize("is_busy", [True, False])
+@pytest.mark.parametrize("ending", ["SIGTERM", "hang-up"])
+def test_a_signal_ends_the_chat_and_the_turn_is_kept(model, terminal, ending, is_busy):
+    model.play(Sse([delta(content="Half an answer "), 30]) if is_busy else "Half an answer")
+    chat = terminal("chat")
+    chat.enter("one", then="Half an answer")
+    if not is_busy:
+        chat.prompt()
+    if ending == "SIGTERM":
+        chat.child.kill(signal.SIGTERM)
+        assert chat.exit_code() and "Traceback" not in chat.text and "again to" not in chat.text
+    else:
+        chat.child.ptyproc.fileobj.close()
+        eventually(lambda: not chat.child.isalive())
+    assert "Half an answer" in react("history", "show").stdout

@@ -62,7 +62,7 @@ def test_a_pulled_plugin_is_named_and_skipped_with_no_terminal(trusted, plugin, 
 def test_a_change_asks_again_and_a_no_is_not_remembered(trusted, plugin, terminal):
     plugin("pulled", MARKS + "def pulled(): ...", folder="tools.d")
     for key, offered in ("\r", False), ("y", True):
-        listing = terminal("tools", "list")
+        listing = terminal("tools", "list", columns=41)
         listing.expect("[y/N]")
         assert "tools.d/pulled.py" in listing.text.replace("\n", "") and not Path("ran").exists()
         listing.send(key)

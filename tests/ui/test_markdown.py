@@ -82,3 +82,35 @@ def test_markdown_is_rendered():
 )
 def test_no_letter_is_lost_or_doubled(text, size):
     assert sorted(re.findall(r"\w", rendered(text, size))) == sorted(re.findall(r"\w", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["f[i]() and a[b](c)", ">= 5", "#", "* * *", "  indented", "1) one", "a*b and c*d", "**"],
+)
+def test_what_commonmark_would_change_is_kept(text):
+    assert rendered(text, 2) == text + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("***a*** and **b *c* d**: e", "a and b c d: e"),
+        ("**Total:** 5, **`x`**", "Total: 5, x"),
+        ("[**é**](https://a.test/é_(b))", "é (https://a.test/é_(b))"),
+        ("[https://a.test](https://a.test)", "https://a.test"),
+        ("  * one " + "two " * 9 + "end", "  • one " + "two " * 8 + "\n    two end"),
+        ("  ~~~ sh x\n  # no *title*\n  ~~~", "~~~ sh x\n# no *title*\n~~~"),
+    ],
+)
+def test_spans_items_and_fences(text, shown):
+    assert rendered(text, 3) == shown + "\n"
+
+
+def test_a_long_table_has_one_heading_and_a_long_block_is_whole():
+    table = "| name | n |\n|--|--|\n" + "".join(f"| r{n} | 1 | spare |\n" for n in range(100))
+    shown = rendered(table, 7)
+    assert re.findall(r"r(\d+) +1 +spare", shown) == [str(n) for n in range(100)]
+    assert shown.count("name") == 1
+    code = "```py\n" + "x = [1,\t2]  # and so on\n" * 3000 + "y" * 5000 + "\n```\n"
+    assert rendered(code, 50) == code
