@@ -1,4 +1,4 @@
-"""Time the parts that have a size: plugins, the store, search, SQL, reading and drawing."""
+"""Time the parts that have a size: plugins, the store, reading and drawing."""
 
 import io
 import os
@@ -17,8 +17,6 @@ from react_cli.history.store import Store
 from react_cli.messages import Question, Result, Step, ToolCall, ToolResult
 from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.reader import read_reply
-from react_cli.tools.builtin.data import query_data
-from react_cli.tools.builtin.documents import search_documents
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.markdown import MarkdownStream
 from react_cli.ui.screen import make_console
@@ -80,30 +78,6 @@ def history():
     yield "10,000 conversations: resume", ms(lambda: Store().load())
 
 
-def documents():
-    for n in range(10_000):
-        Path(f"docs/{n % 100}").mkdir(parents=True, exist_ok=True)
-        Path(f"docs/{n % 100}/{n}.md").write_text("the " + prose(200))
-    yield "10,000 files: first search", ms(lambda: search_documents(prose(3)), 1)
-    yield "10,000 files: later searches", ms(lambda: search_documents("the " + prose(3)))
-
-
-def tables():
-    for rows in (100_000, 1_000_000):
-        lines = (
-            f"José {n};{20 + n % 40};{n % 9000},50;{1 + n % 28:02}.03.2020" for n in range(rows)
-        )
-        text = "Staff;;;\r\nname;age;salary;hired\r\n" + "\r\n".join(lines)
-        Path("staff.csv").write_bytes(text.encode("cp1252"))
-
-        def count(rows=rows):
-            found = query_data("staff.csv", "SELECT count(*) FROM staff WHERE age > 35")
-            assert found.endswith(f"\n{rows * 24 // 40}")
-
-        yield f"{rows:,} rows from a spreadsheet: first query", ms(count, 1)
-    yield "1,000,000 rows: later queries", ms(count)
-
-
 def replies():
     for size in (100_000, 1_000_000):
         reply = "Thought: " + "Action: wait\\n and see.\n" * (size // 24) + "Final Answer: done"
@@ -139,7 +113,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.chdir(home)
         os.environ["REACT_HOME"] = f"{home}/.react"
-        parts = plugins, history, documents, tables, replies, drawing
+        parts = plugins, history, replies, drawing
         rivals.print_table(
             [["", "ms"], *([what, f"{taken:,.2f}"] for part in parts for what, taken in part())]
         )

@@ -1,120 +1,146 @@
-"""A full-text index of the working folder, brought up to date before each search."""
+"""Search of the working folder, whose index is brought up to date each time."""
 
 import os
 import re
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from react_cli.errors import ToolError
+from react_cli.files.documents.document import Document, Unreadable
 from react_cli.files.documents.reader import read_document
+from react_cli.files.index import VERSION, Excerpt, Index, Source, connect
 from react_cli.files.storage import fingerprint, folder, make_private
-from react_cli.files.workspace import _SECRET_NAME as SECRET_NAME
-from react_cli.files.workspace import refuse_private_key, resolve
+from react_cli.files.words import keywords
+from react_cli.files.workspace import Skipped, refuse_private_key, walk
 
-_SUFFIXES = (".txt", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".tex", ".text", ".pdf")
-_SKIPPED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
-_MOST_FILES = 200_000
-# Whole lines where they fit, and otherwise whole words.
-_PASSAGE = re.compile(r".{1,600}\Z|.{200,600}\n|.{1,600}\s|.{1,600}", re.DOTALL)
+# A paragraph or section where one fits, since mixed topics blur a vector; else lines; else words.
+_PASSAGE = re.compile(
+    r".{80,600}?(?:(?<=[.!?。])\n\n|\n\n(?=#))|.{1,600}\Z|.{200,600}(?<!-)\n|.{1,600}\s|.{1,600}",
+    re.DOTALL,
+)
 _RESULTS = 5
-_COMMIT_SECONDS = 2  # so that a first indexing that is stopped need not start over
-_UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f])")  # indexed sign by sign
-_SCHEMA = """
-PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT, first INTEGER, last INTEGER);
-CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5 (
-    words, path, page UNINDEXED, line UNINDEXED, body UNINDEXED, tokenize = 'porter unicode61'
-);
-"""
+_RELATED = 0.15
+_READ_SECONDS = 20.0
+_SAVE_SECONDS = 1  # so that a first indexing that is stopped need not start over
+_ONE_AT_A_TIME = threading.Lock()
+_indexes: dict[Path, Index] = {}
 
 
-def search(query: str) -> list[str]:
-    terms = re.findall(r"\w+", _UNSPACED.sub(r" \1 ", query))[:50]
-    if not terms:
-        return []
-    index = folder("cache") / "documents" / f"{fingerprint(os.getcwd())}.db"
+def search(query: str) -> tuple[list[str], list[str]]:
+    """The best passages, each under its citation, and notes on what was not searched."""
+    file = folder("cache") / "documents" / f"{fingerprint(os.getcwd())}.db"
+    with _ONE_AT_A_TIME:
+        try:
+            _indexes[file] = _indexes.get(file) or _open(file)
+            return _search(_indexes[file], query)
+        except (sqlite3.Error, OSError) as error:
+            # It is only a cache. One that cannot be kept true must not stay, unless it is in use.
+            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+                _erase(file)
+            _indexes[file] = Index(connect())
+            return _search(_indexes[file], query)
+
+
+def _open(file: Path) -> Index:
+    for each in file.parent.glob("*.db"):
+        if not _is_current(each):
+            _erase(each)
+    if os.environ.get("REACT_NO_SAVE") == "1":
+        copy = connect()
+        if file.exists():  # start from what is saved, and take out of that what has been deleted
+            with closing(connect(str(file))) as saved:
+                Index(saved).keep_only(_stamps(Skipped()))
+                saved.backup(copy)
+        return Index(copy)
+    make_private(file)
+    index = Index(connect(str(file)))
+    with index.db:
+        index.db.execute("CREATE TABLE IF NOT EXISTS root AS SELECT ? AS path", (os.getcwdb(),))
+    return index
+
+
+def _is_current(file: Path) -> bool:
+    """Whether an index has today's shape, and its folder is still there."""
     try:
-        return _search(index, terms)
-    except sqlite3.DatabaseError as error:
-        if isinstance(error, sqlite3.OperationalError):
-            raise
-        index.unlink()  # damaged, and only a cache
-        return _search(index, terms)
+        with closing(sqlite3.connect(file, timeout=0)) as db:
+            [[version]] = db.execute("PRAGMA user_version")
+            [[root]] = db.execute("SELECT path FROM root")
+            return version == VERSION and os.path.isdir(root)
+    except (sqlite3.Error, ValueError) as error:
+        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
 
 
-def _search(index: Path, terms: list[str]) -> list[str]:
-    make_private(index)
-    with closing(sqlite3.connect(index, timeout=60)) as db:
-        db.executescript(_SCHEMA)
-        _update(db)
-        rows = db.execute(
-            "SELECT path, page, line, body FROM passages(?) ORDER BY rank LIMIT ?",
-            (" OR ".join(f'"{term}"' for term in terms), _RESULTS),
-        )
-        return [_cite(terms, *row) for row in rows]
+def _erase(file: Path) -> None:
+    for each in (file, file.with_suffix(".db-journal")):
+        with suppress(OSError):
+            each.unlink()
 
 
-def _cite(terms: list[str], path: str, page: int, line: int, body: str) -> str:
-    lines = body.lower().split("\n")
-    stems = [term.lower()[: max(4, len(term) - 3)] for term in terms]
-    line += max(range(len(lines)), key=lambda at: sum(len(s) for s in stems if s in lines[at]))
-    place = f"{path} page {page}" if path.lower().endswith(".pdf") else f"{path}:{line}"
-    return f"{place}\n{body.strip()}"
+def _search(index: Index, query: str) -> tuple[list[str], list[str]]:
+    with index.lock:
+        _update(index, skipped := Skipped())
+        found, notes = index.search(query, _RESULTS, _RELATED)
+        for source in index.remarks():
+            if source.problem:
+                skipped.add(source.problem, source.name)
+            if source.note and any(excerpt.name == source.name for excerpt in found):
+                notes.append(source.note)
+    return [_cite(excerpt, keywords(query)) for excerpt in found], notes + skipped.notes()
 
 
-def _update(db: sqlite3.Connection) -> None:
-    present = dict(_documents())
-    known = dict(db.execute("SELECT path, stamp FROM files"))
-    changed = [
-        path for path in present.keys() | known.keys() if present.get(path) != known.get(path)
-    ]
-    committed = time.monotonic()
-    for path in sorted(changed):
-        for span in db.execute(
-            "DELETE FROM files WHERE path = ? RETURNING first, last", (path,)
-        ).fetchall():
-            db.execute("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", span)
-        if path in present:
-            add = "INSERT INTO passages VALUES (?, ?, ?, ?, ?)"
-            ids = [db.execute(add, row).lastrowid for row in _passages(path)] or [0]
-            db.execute(
-                "INSERT INTO files VALUES (?, ?, ?, ?)", (path, present[path], ids[0], ids[-1])
-            )
-        if time.monotonic() > committed + _COMMIT_SECONDS:
-            db.commit()
-            committed = time.monotonic()
-    db.commit()
+def _cite(excerpt: Excerpt, asked: set[str]) -> str:
+    lines = {at: line for at, line in enumerate(excerpt.text.split("\n")) if line.strip()}
+    best = max(lines, key=lambda at: len(asked & keywords(lines[at])))
+    place = f" page {excerpt.page}" if excerpt.page else f":{excerpt.line + best}"
+    return f"{excerpt.name}{place}\n" + "\n".join(lines.values()).strip()
 
 
-def _documents() -> Iterator[tuple[str, str]]:
-    """Each document's path and stamp. Links to folders are not followed."""
-    seen = 0
-    for parent, folders, files in os.walk("."):
-        folders[:] = [name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS]
-        if (seen := seen + len(files)) > _MOST_FILES:
-            raise ToolError(f"This folder holds over {_MOST_FILES:,} files. Work in a smaller one.")
-        for name in files:
-            if name.lower().endswith(_SUFFIXES) and not SECRET_NAME.fullmatch(name):
-                path = os.path.join(parent, name)[2:]
-                try:
-                    stat = os.stat(path)
-                except OSError:
-                    continue
-                if path.isprintable():
-                    yield path, f"{stat.st_mtime_ns}.{stat.st_size}.{stat.st_ino}"
+def _stamps(skipped: Skipped) -> dict[str, str]:
+    stamps = {}
+    for path in walk(None, skipped):
+        try:
+            stat = os.stat(path)
+        except OSError:
+            skipped.add("unreadable", path)
+        else:
+            stamps[path] = f"{stat.st_size:012} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    return stamps
 
 
-def _passages(path: str) -> Iterator[tuple[str, str, int, int, str]]:
-    try:
-        pages = read_document(resolve(path), path).pages
-        refuse_private_key("".join(pages), path)
-    except (ToolError, OSError):
-        return
-    for page, text in enumerate(pages, 1):
+def _update(index: Index, skipped: Skipped) -> None:
+    stamps, deadline = _stamps(skipped), time.monotonic() + _READ_SECONDS
+    # Stamps start with the size. Small files go first, so that most files are covered soonest.
+    unread = sorted(index.keep_only(stamps), key=lambda path: stamps[path], reverse=True)
+    while unread and time.monotonic() < deadline:
+        index.add(_read_awhile(unread, stamps))
+    for path in unread:
+        skipped.add("not read yet, which the next search will go on with", path)
+
+
+def _read_awhile(unread: list[str], stamps: dict[str, str]) -> Iterator[Source]:
+    until = time.monotonic() + _SAVE_SECONDS
+    while unread and time.monotonic() < until:
+        path = unread.pop()
+        try:
+            document = read_document(Path(path), path)
+            refuse_private_key(document.text, path)
+        except ToolError as error:
+            why = error.why if isinstance(error, Unreadable) else "with a private key"
+            yield Source(path, stamps[path], problem=why)
+        else:
+            excerpts, why = list(_split(document, path)), "in part" * bool(document.left_out)
+            note = " ".join([*document.left_out, *document.assumed])
+            yield Source(path, stamps[path], excerpts, why, note)
+
+
+def _split(document: Document, name: str) -> Iterator[Excerpt]:
+    for page, text in enumerate(document.pages, 1):
         line = 1
-        for body in _PASSAGE.findall(text):
-            yield _UNSPACED.sub(r" \1 ", body), path, page, line, body
-            line += body.count("\n")
+        for passage in _PASSAGE.findall(text):
+            if passage.strip():
+                yield Excerpt(name, page * document.is_paged, line, passage)
+            line += passage.count("\n")

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TextIO
@@ -13,6 +14,7 @@ from react_cli.errors import ConfigError
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"]
 _LEGACY += ["cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs"]
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_CLAIM = re.compile(rb"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)=[\"']?([\w-]+)")
 _CHUNK = 1 << 20
 _SAMPLE = 100_000
 _SCANT = 0.05  # the detector's confidence when it has only a few letters to go by
@@ -75,7 +77,8 @@ def detect(source: bytes | Path, declared: str | None = None) -> Encoding:
     # Legacy text is seldom valid UTF-8 by chance, so where most of it is, the rest is damage.
     if valid and valid >= stray:
         return _UTF8._replace(stray_bytes=stray)
-    if codec := _legacy_codec(declared):
+    claim = _CLAIM.search(head, 0, 2048)
+    if codec := _legacy_codec(declared or (claim[1].decode() if claim else None)):
         return Encoding(codec)
     if not stray:
         return _UTF8

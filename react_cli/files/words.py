@@ -9,7 +9,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # scripts whose every sig
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _IGNORED = re.compile("\u00ad\n?|[\u0300-\u036f\u200c\u200d\u2060]")  # soft hyphens and accents
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_BROKEN = re.compile(r"-\n[ \t]*(?=[a-z])")
+_BROKEN = re.compile(r"-(?:\n[ \t]*)?(?=[a-z])")
 _FUNCTION_WORDS = (
     "a about all am an and any are as at be been but by can could d did do does for from had has "
     "have he her him his how i if in into is it its ll m many me much my of on or our re s she "
@@ -33,7 +33,7 @@ def _words(text: str) -> list[str]:
     if not text.isascii():
         text = _IGNORED.sub("", unicodedata.normalize("NFKD", text))
     words: list[str] = _WORD.findall(text.casefold())
-    # "YouTube" and "mainte-\nnance" may be one word or two, so both readings count.
+    # "YouTube", "e-mail" and "mainte-\nnance" may be one word or two, so both readings count.
     for other in (_HUMP.sub(" ", text), _BROKEN.sub("", text)):
         if other != text:
             known = set(words)

@@ -26,7 +26,9 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',|>]|\\+[rn]){0,200}"
     r"(?:[\w+/]{16}|Proc-Type:|Version:|Comment:)"
 )
-_INSTALLED = {"node_modules", "__pycache__", "site-packages"}
+_INSTALLED = {"node_modules", "site-packages"}
+# These hold nothing that the user wrote, so passing over them is not worth a note.
+_MACHINERY = {".git", "__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 _MOST_ENTRIES = 200_000
 _MOST_NAMED = 5
 _OUTSIDE, _SECRET, _HIDDEN = "outside the working folder", "likely to hold secrets", "hidden"
@@ -72,7 +74,7 @@ def resolve_for_writing(path: str, typed: Sequence[str] = ()) -> Path:
 
 
 def refuse_private_key(text: str, name: str) -> None:
-    if _PRIVATE_KEY.search(text):
+    if "PRIVATE KEY" in text and _PRIVATE_KEY.search(text):
         raise ToolError(f"{name} holds a private key, so it cannot be read.")
 
 
@@ -103,6 +105,8 @@ def walk(top: Path | None = None, skipped: Skipped | None = None) -> Iterator[st
             raise ToolError(f"This folder holds over {_MOST_ENTRIES:,} files. Use a smaller one.")
         for entry in entries:
             path, is_folder = parent + entry.name, entry.is_dir(follow_symlinks=False)
+            if entry.name in _MACHINERY:
+                continue
             if why := rule.why_skipped(entry, path, named):
                 skipped.add(why, (path if path.isprintable() else ascii(path)) + "/" * is_folder)
             elif is_folder:

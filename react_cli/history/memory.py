@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from react_cli.errors import ConfigError
 from react_cli.files.storage import folder, write_private
 from react_cli.files.text import read_text
 
@@ -17,6 +18,8 @@ def load() -> list[str]:
 
 
 def add(fact: str) -> None:
+    if not fact.strip():
+        raise ConfigError("The fact is empty. Say what to remember.")
     _rewrite(lambda facts: [*facts, " ".join(fact.split())])
 
 

@@ -12,8 +12,15 @@ _TYPOGRAPHY = re.compile("[\ufb00-\ufb06]|\u00ad\n?")
 
 class Document(NamedTuple):
     pages: Sequence[str]  # only a PDF has more than one
-    notes: Sequence[str] = ()  # what was left out or assumed
+    left_out: Sequence[str] = ()
+    assumed: Sequence[str] = ()
     is_paged: bool = False
+    rendered: str = ""  # the name of a file whose markup was dropped
+
+    @property
+    def notes(self) -> list[str]:
+        source = f"This is the text of {self.rendered}; read_file with raw=true gives its markup."
+        return [*self.left_out, *self.assumed, *[source] * bool(self.rendered)]
 
     @property
     def text(self) -> str:

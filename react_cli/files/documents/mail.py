@@ -4,7 +4,7 @@ import email
 import email.policy
 import re
 from collections.abc import Callable, Iterator
-from email.message import EmailMessage
+from email.message import MIMEPart
 
 from react_cli.files.documents.document import Document, Unreadable
 from react_cli.files.documents.markup import html_text
@@ -33,11 +33,11 @@ def read_mail(data: bytes, name: str, read_attached: Callable[[bytes, str], Docu
                 notes.append(f"{part[1]}, attached to {name}, is {error.why}, and was left out.")
             else:
                 blocks.append(f"Attachment {part[1]}:\n{attached.text}")
-                notes += attached.notes
+                notes += [*attached.left_out, *attached.assumed]
     return Document(["\n\n".join(block.strip() for block in blocks)], notes)
 
 
-def _parts(part: EmailMessage) -> Iterator[str | tuple[bytes, str]]:
+def _parts(part: MIMEPart) -> Iterator[str | tuple[bytes, str]]:
     """Text, and the bytes and name of each attachment."""
     if headers := [f"{header}: {part[header]}" for header in _HEADERS if header in part]:
         yield decode("\n".join(headers).encode(errors="surrogateescape"))
@@ -48,7 +48,7 @@ def _parts(part: EmailMessage) -> Iterator[str | tuple[bytes, str]]:
         yield from _parts(part.get_body(("html",)) or body if is_empty else body)
     elif part.is_multipart():
         for inner in part.get_payload():
-            assert isinstance(inner, EmailMessage)
+            assert isinstance(inner, MIMEPart)
             yield from _parts(inner)
     elif isinstance(content := part.get_payload(decode=True), bytes):
         if part.get_filename() or not kind.startswith("text/"):

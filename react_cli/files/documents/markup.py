@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from react_cli.files.documents.document import Document, plain_letters
+from react_cli.files.text import well_formed
 
 _UNSEEN = {"script", "style", "template"}
 _BLOCK = re.compile(
@@ -20,7 +21,7 @@ def html_text(html: str) -> str:
     parser = _Page()
     parser.feed(html.replace("<![", "<!-["))  # the parser fails on Word's <![if]> sections
     parser.close()
-    lines = (line.rstrip().removeprefix(" | ") for line in "".join(parser.pieces).split("\n"))
+    lines = (line.rstrip().removeprefix("| ") for line in "".join(parser.pieces).split("\n"))
     return plain_letters("\n".join(filter(None, lines)))
 
 
@@ -38,7 +39,7 @@ class _Page(HTMLParser):
         elif tag == "img" and (described := dict(attrs).get("alt")):
             self.handle_data(f" {described} ")
         elif tag in _BEFORE:
-            self.pieces.append(_BEFORE[tag])
+            self.handle_data(_BEFORE[tag])
         self._part(tag)
 
     def handle_endtag(self, tag: str) -> None:
@@ -77,7 +78,7 @@ def read_notebook(text: str, name: str) -> Document | None:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     notes = [f"{pictures} picture(s) in {name} were left out."] if pictures else []
-    return Document(["\n\n".join(blocks)], notes)
+    return Document([well_formed("\n\n".join(blocks))], notes)
 
 
 def _output_text(output: Any) -> str:

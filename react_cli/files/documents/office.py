@@ -1,21 +1,30 @@
 """Word, PowerPoint, Excel, OpenDocument, RTF and EPUB files, as Markdown."""
 
 import io
+import re
 import zipfile
+import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 from react_cli.files.documents.document import Document, Unreadable, plain_letters
 
 UNPACKED_MB = 200
+_SIDE_PART = re.compile(r"word/(header|footer|comments)\d*\.xml")
 
 
 def read_office(data: bytes, name: str) -> Document:
-    import anydoc
+    try:
+        import anydoc
+    except ImportError:  # it has no build for some platforms
+        advice = "firecrawl-anydoc is not installed here. Save the file as PDF or text."
+        raise Unreadable(name, "in an Office format", advice) from None
 
     refuse_huge_archive(data, name)
     try:
-        text = plain_letters(anydoc.to_markdown_bytes(data, ocr="reject"))
+        text = anydoc.to_markdown_bytes(data, ocr="reject")
     except anydoc.EncryptedError:
         raise Unreadable(name, "locked", "Save a copy without the password.") from None
     except anydoc.ResourceLimitError as error:
@@ -25,15 +34,30 @@ def read_office(data: bytes, name: str) -> Document:
         raise Unreadable(name, "damaged or of an unknown format", advice) from None
     except anydoc.ConvertError as error:
         raise Unreadable(name, "damaged", f"Get or save it again ({error}).") from None
+    text = plain_letters("\n".join([text, *dict.fromkeys(_beside_the_body(data))]))
     if not text.strip():
         raise Unreadable(name, "without a text layer", "Attach any pictures in it as images.")
     return Document([text])
 
 
+def _beside_the_body(data: bytes) -> Iterator[str]:
+    """A Word file's headers, footers and comments, which the converter leaves out."""
+    damage = zipfile.BadZipFile, zlib.error, ElementTree.ParseError, RuntimeError, ValueError
+    with suppress(*damage), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for part in filter(None, map(_SIDE_PART.fullmatch, archive.namelist())):
+            for paragraph in ElementTree.fromstring(archive.read(part[0])).iterfind(".//{*}p"):
+                if words := "".join(_shown(each) for each in paragraph.iter()).strip():
+                    yield f"{part[1].capitalize()}: {words}"
+
+
+def _shown(element: ElementTree.Element) -> str:
+    return {"t": element.text or "", "tab": " ", "br": " "}.get(element.tag.rpartition("}")[2], "")
+
+
 def refuse_huge_archive(source: bytes | Path, name: str, limit_mb: int = UNPACKED_MB) -> None:
     """Go by a zip file's own index, so that nothing need be unpacked."""
     file = io.BytesIO(source) if isinstance(source, bytes) else source
-    with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(file) as archive:
+    with suppress(zipfile.BadZipFile, RuntimeError, ValueError), zipfile.ZipFile(file) as archive:
         if sum(part.file_size for part in archive.infolist()) > limit_mb * 1_000_000:
             raise unpacks_too_far(name, limit_mb)
 

@@ -1,6 +1,7 @@
 """The text of a PDF, with the values typed into its forms."""
 
 import ctypes
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,7 +14,7 @@ from react_cli.files.documents.document import Document, Unreadable, plain_lette
 from react_cli.files.text import unix_lines
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe for threads
-_LINE_END_HYPHEN = "\ufffe"  # how PDFium marks a word that it joined across two lines
+_SPLIT_WORD = re.compile(r"\ufffe(\w*)")  # PDFium's mark for a hyphen at the end of a line
 
 
 def read_pdf(data: bytes, name: str) -> Document:
@@ -30,16 +31,27 @@ def read_pdf(data: bytes, name: str) -> Document:
         advice = "It may be a scan: run it through OCR, or attach its pages as images."
         raise Unreadable(name, "without a text layer", advice)
     scans = ", ".join(str(number) for number, (_, is_scan) in enumerate(pages, 1) if is_scan)
-    notes = [f"{name} has a picture and no text layer on page {scans}."] if scans else []
+    notes = (
+        [f"Page {scans} of {name} is a picture with no text layer, and was left out."]
+        if scans
+        else []
+    )
     return Document(texts, notes, is_paged=True)
 
 
 def _read_page(pdf: Any, number: int) -> tuple[str, bool]:
     """Its text, and whether it has only a picture."""
     with closing(pdf[number]) as page:
-        text = unix_lines(page.get_textpage().get_text_range()).replace(_LINE_END_HYPHEN, "")
+        text = _SPLIT_WORD.sub(_joined, unix_lines(page.get_textpage().get_text_range()))
         text = plain_letters("\n".join([text, *_written_on(page, pdf.formenv)])).strip()
         return text, not text and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+
+
+def _joined(split: re.Match[str]) -> str:
+    """The hyphen stays before a capital or a digit, and where the page has it in mid-line too."""
+    rest, before = split[1], split.string[max(0, split.start() - 3) : split.start()]
+    is_compound = not rest.islower() or not rest.isalpha() or f"{before}-{rest}" in split.string
+    return "-" * is_compound + rest
 
 
 def _written_on(page: Any, form: Any) -> Iterator[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from react_cli.files.documents.document import Document, Unreadable
 from react_cli.files.documents.markup import html_text, read_notebook
 from react_cli.files.documents.office import read_office, unpacks_too_far
-from react_cli.files.text import detect, unix_lines, well_formed
+from react_cli.files.text import detect, unix_lines
 
 LIMIT_MB = 50
 HEAD = 65_536  # as many bytes as it takes to tell the formats apart
@@ -27,7 +27,7 @@ _FORMATS = {
     rb"(?:(?:MIME-Version|Content-T[\w-]+|Message-ID|Received):|Subject:.*=\?)",
 }
 _HTML = re.compile(r"(?is)(?:\s|<\?xml.*?>|<!--.*?-->)*+<(?:!doctype html|html|head|body)[\s>]")
-_CHARSET = re.compile(rb"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)=[\"']?([\w-]+)")
+_PLACEHOLDER = re.compile(r"(?m)^(?:\{[{%]|<%).*(?:[}%]\}|%>)$")  # a line of a template
 
 
 def read_document(source: bytes | Path, name: str, depth: int = 0) -> Document:
@@ -49,23 +49,28 @@ def read_document(source: bytes | Path, name: str, depth: int = 0) -> Document:
         return read_office(data, name)
     if kind == "gzip":
         return read_inner(_gunzip(data, name), name)
-    plain = read_plain(data, name)
-    if is_html(plain.text, name):
-        return plain._replace(pages=[html_text(plain.text)])
-    if plain.text.startswith("{") and '"nbformat"' in plain.text:
-        notebook = read_notebook(plain.text, name)
-        return notebook._replace(pages=[well_formed(notebook.text)]) if notebook else plain
+    return render(read_plain(data, name), name)
+
+
+def render(plain: Document, name: str) -> Document:
+    """A page or a notebook as it is seen. Other text, and a page's template, stay as they are."""
+    if _is_html(plain.text, name) and "<?php" not in plain.text:
+        text = html_text(plain.text)
+        if text and not _PLACEHOLDER.search(text):
+            return plain._replace(pages=[text], rendered=name)
+    elif plain.text.startswith("{") and '"nbformat"' in plain.text:
+        return read_notebook(plain.text, name) or plain
     return plain
 
 
 def read_plain(data: bytes, name: str, charset: str | None = None) -> Document:
     """Text as it is written, markup and all."""
-    _refuse_image(data, name)
-    declared = _CHARSET.search(data, 0, 2048)
-    encoding = detect(data, charset or (declared[1].decode() if declared else None))
+    if image_type(data):
+        raise Unreadable(name, "in an image format", "The user can attach it with @.")
+    encoding = detect(data, charset)
     if not encoding.is_text:
         raise not_text(name)
-    return Document([unix_lines(encoding.decode(data))], encoding.notes(name))
+    return Document([unix_lines(encoding.decode(data))], assumed=encoding.notes(name))
 
 
 def format_of(head: bytes) -> str | None:
@@ -77,7 +82,7 @@ def image_type(data: bytes) -> str | None:
     return next((kind for kind, start in _IMAGES.items() if re.match(start, data, re.DOTALL)), None)
 
 
-def is_html(text: str, name: str) -> bool:
+def _is_html(text: str, name: str) -> bool:
     """Only the name tells a fragment of HTML from Markdown that starts with a tag."""
     is_fragment = name.lower().endswith((".html", ".htm")) and text.lstrip().startswith("<")
     return is_fragment or _HTML.match(text, 0, HEAD) is not None
@@ -87,16 +92,12 @@ def not_text(name: str) -> Unreadable:
     return Unreadable(name, "not text", "Save it as text or PDF; query_data reads databases.")
 
 
-def _refuse_image(data: bytes, name: str) -> None:
-    if image_type(data):
-        raise Unreadable(name, "in an image format", "The user can attach it with @.")
-
-
 def _load(path: Path, name: str) -> bytes:
     try:
         with path.open("rb") as file:
             head = file.read(HEAD)
-            _refuse_image(head, name)
+            if b"\0" in head and not format_of(head):
+                read_plain(head, name)  # refuses a video or a program before all of it is read
             if path.stat().st_size > LIMIT_MB * 1_000_000:
                 raise Unreadable(name, f"over the limit of {LIMIT_MB} MB", "Use a part of it.")
             return head + file.read()

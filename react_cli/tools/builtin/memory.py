@@ -1,11 +1,13 @@
 """Facts that last from one conversation to the next."""
 
-import re
-
+from react_cli.files.index import Excerpt, Index, Source, connect
 from react_cli.history import memory
+from react_cli.messages import with_notes
 from react_cli.tools.tool import tool
 
 _RESULTS = 10
+_RELATED = 0.25
+_index = Index(connect())  # in memory, so that a forgotten fact is in no file
 
 
 @tool(confirm=True)
@@ -16,13 +18,15 @@ def remember(fact: str) -> str:
 
 
 def recall(query: str) -> str:
-    """Look up facts that the user asked you to remember."""
-    asked = _stems(query)
+    """Look up facts that the user asked you to remember. An empty query lists all."""
     newest_first = memory.load()[::-1]
-    # A query seldom shares a word with its fact ("diet", "is vegan"), so weak matches count too.
-    ranked = sorted(newest_first, key=lambda fact: -len(asked & _stems(fact)))
-    return "\n".join(ranked[:_RESULTS]) or "Nothing has been remembered yet."
-
-
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in re.findall(r"\w{3,}", text.casefold())}
+    if not newest_first or not any(map(str.isalnum, query)):
+        return "\n".join(newest_first) or "Nothing has been remembered yet."
+    with _index.lock:
+        new = _index.keep_only(dict.fromkeys(newest_first, ""))
+        _index.add(Source(fact, "", [Excerpt(fact, 0, 1, fact)]) for fact in new)
+        found, notes = _index.search(query, _RESULTS + 1, _RELATED)
+    if len(found) > _RESULTS:
+        notes.append(f"These are the {_RESULTS} closest facts; more are related.")
+    facts = "\n".join(excerpt.text for excerpt in found[:_RESULTS])
+    return with_notes(facts or "Nothing remembered is related to that.", notes)

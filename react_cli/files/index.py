@@ -1,0 +1,204 @@
+"""Passages, found by their words and by their meaning at once."""
+
+import os
+import sqlite3
+import sys
+import threading
+import time
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from react_cli.files import embeddings
+from react_cli.files.words import keywords, stems
+
+if TYPE_CHECKING:
+    from react_cli.files.bert import Embedder
+
+VERSION = 2  # of the tables, and of the stemmer and the model whose output they hold
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sources (name TEXT PRIMARY KEY, stamp, problem, note) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, name, page, line, text);
+CREATE INDEX IF NOT EXISTS passages_by_name ON passages (name);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (stems, tokenize = ascii);
+CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, vector);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+_WAITING = "FROM passages WHERE id > (SELECT coalesce(max(id), 0) FROM vectors)"
+_FETCH_SECONDS = 15
+_EMBED_SECONDS = 5.0
+_BATCH = 4
+_CANDIDATES = 50
+_MOST_TERMS = 50
+# A passage scores its cosine, plus these shares of its BM25 score, as it is and against the best.
+_BM25_WEIGHT, _BEST_WORDS_WEIGHT = 0.01, 0.1
+_USUAL_COSINE = 0.35  # stands in for that of a match by words that is not embedded yet
+
+
+class Excerpt(NamedTuple):
+    name: str  # of its source
+    page: int  # 0 where there are no pages
+    line: int
+    text: str
+
+
+class Source(NamedTuple):
+    name: str
+    stamp: str  # changes whenever its text may have
+    excerpts: Sequence[Excerpt] = ()
+    problem: str = ""  # why it was passed over
+    note: str = ""  # to show along with its passages
+
+
+class Index:
+    """Hold `lock` while using it: a thread goes on embedding between searches."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db, self.lock = db, threading.RLock()
+        self._background: threading.Thread | None = None
+        self._ids: list[int] = []
+        self._vectors = bytearray()
+        db.executescript(
+            "PRAGMA synchronous=OFF; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY"
+        )
+        if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
+            db.executescript(_SCHEMA)
+
+    def keep_only(self, stamps: dict[str, str]) -> list[str]:
+        """Erase each source that is gone or has changed. Returns the names that need adding."""
+        known = dict(self.db.execute("SELECT name, stamp FROM sources"))
+        if stale := [(name,) for name, stamp in known.items() if stamps.get(name) != stamp]:
+            with self.db:
+                its = "rowid IN (SELECT id FROM passages WHERE name = ?)"
+                for table in ("words", "vectors", "passages"):
+                    self.db.executemany(f"DELETE FROM {table} WHERE {its}", stale)
+                self.db.executemany("DELETE FROM sources WHERE name = ?", stale)
+                # Until its parts are merged, the word index only marks words as deleted.
+                self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        return [name for name, stamp in stamps.items() if known.get(name) != stamp]
+
+    def add(self, sources: Iterable[Source]) -> None:
+        with self.db:
+            for name, stamp, excerpts, problem, note in sources:
+                new = "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)"
+                if not self.db.execute(new, (name, stamp, problem, note)).rowcount:
+                    continue  # another process was quicker
+                title = stems(name)
+                for excerpt in excerpts:
+                    row = self.db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", excerpt)
+                    words = row.lastrowid, " ".join(title + stems(excerpt.text))
+                    self.db.execute("INSERT INTO words (rowid, stems) VALUES (?, ?)", words)
+
+    def remarks(self) -> list[Source]:
+        """The sources that could not be read, or not wholly."""
+        rows = self.db.execute("SELECT * FROM sources WHERE problem || note != ''")
+        return [Source(name, stamp, (), problem, note) for name, stamp, problem, note in rows]
+
+    def search(self, query: str, most: int, related: float) -> tuple[list[Excerpt], list[str]]:
+        """The best passages, and notes. One that shares no word needs a cosine of `related`."""
+        if not self.db.execute("SELECT 1 FROM passages").fetchone():
+            return [], []
+        by_words = self._by_words(query)
+        if embedder := _embedder():
+            notes = self._catch_up(embedder)
+            cosines = self._by_meaning(embedder, query, by_words)
+        else:
+            cosines = {}
+            notes = [f"Searched by words only: {embeddings.MODEL} could not be downloaded."]
+        scores = {row: cosine for row, cosine in cosines.items() if cosine >= related}
+        for row, score in by_words.items():
+            bonus = score * (_BM25_WEIGHT + _BEST_WORDS_WEIGHT / max(by_words.values()))
+            scores[row] = cosines.get(row, _USUAL_COSINE) + bonus
+        best = sorted(scores, key=lambda row: -scores[row])[:most]
+        select = "SELECT name, page, line, text FROM passages WHERE id = ?"
+        return [Excerpt(*found) for row in best for found in self.db.execute(select, (row,))], notes
+
+    def _by_words(self, query: str) -> dict[int, float]:
+        terms = sorted(keywords(query), key=lambda term: (-len(term), term))
+        if not terms:
+            return {}
+        any_term = " OR ".join(f'"{term}"' for term in terms[:_MOST_TERMS])
+        select = "SELECT rowid, -rank FROM words(?) ORDER BY rank LIMIT ?"
+        return dict(self.db.execute(select, (any_term, _CANDIDATES)))
+
+    def _by_meaning(
+        self, embedder: "Embedder", query: str, also: Iterable[int]
+    ) -> dict[int, float]:
+        """The cosines of the nearest passages, and of those in `also`."""
+        self._load_vectors()
+        if not self._ids:
+            return {}
+        cosines = embedder.cosines(query, self._vectors)
+        places = [*(-cosines).argsort()[:_CANDIDATES], *(bisect_left(self._ids, r) for r in also)]
+        return {self._ids[at]: float(cosines[at]) for at in places if at < len(self._ids)}
+
+    def _load_vectors(self) -> None:
+        """They are made in order of id, so unless some were deleted only the last are new."""
+        last = self._ids[-1] if self._ids else 0
+        [[kept]] = self.db.execute("SELECT count(*) FROM vectors WHERE id <= ?", (last,))
+        if kept != len(self._ids):
+            self._ids, self._vectors, last = [], bytearray(), 0
+        for row, vector in self.db.execute("SELECT * FROM vectors WHERE id > ?", (last,)):
+            self._ids.append(row)
+            self._vectors += vector
+
+    def _catch_up(self, embedder: "Embedder") -> list[str]:
+        """Embed for a few seconds, and leave the rest to a thread, which no search waits for."""
+        if not (self._background and self._background.is_alive()):
+            deadline, cores = time.monotonic() + _EMBED_SECONDS, min(os.cpu_count() or 1, 8)
+            with ThreadPoolExecutor(cores) as pool:
+                while (rows := self._waiting(cores * _BATCH)) and time.monotonic() < deadline:
+                    texts = list(rows.values())
+                    batches = [texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH)]
+                    self._store(
+                        rows, [v for made in pool.map(embedder.pack, batches) for v in made]
+                    )
+            if rows:
+                self._background = threading.Thread(
+                    target=self._go_on, args=[embedder], daemon=False
+                )
+                self._background.start()
+        [[left]] = self.db.execute(f"SELECT count(*) {_WAITING}")
+        if not left:
+            return []
+        [[total]] = self.db.execute("SELECT count(*) FROM passages")
+        return [
+            f"All {total:,} passages were searched by words, but only {total - left:,} by meaning "
+            "so far. Later searches will cover more."
+        ]
+
+    def _go_on(self, embedder: "Embedder") -> None:
+        if sys.platform == "linux":  # elsewhere it would slow the whole process, not this thread
+            os.nice(19)
+        with suppress(sqlite3.Error):  # the next search will meet it too, and deal with it
+            while threading.main_thread().is_alive() and (rows := self._waiting(1)):
+                self._store(rows, embedder.pack(list(rows.values())))
+
+    def _waiting(self, most: int) -> dict[int, str]:
+        with self.lock:
+            return dict(self.db.execute(f"SELECT id, text {_WAITING} ORDER BY id LIMIT ?", (most,)))
+
+    def _store(self, rows: Iterable[int], vectors: list[bytes]) -> None:
+        unless_deleted = "INSERT OR IGNORE INTO vectors SELECT id, ? FROM passages WHERE id = ?"
+        with self.lock, self.db:
+            self.db.executemany(unless_deleted, zip(vectors, rows, strict=True))
+
+
+def connect(path: str = ":memory:") -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=10, check_same_thread=False)
+
+
+def _embedder() -> "Embedder | None":
+    deadline = time.monotonic() + _FETCH_SECONDS
+    for _ in embeddings.fetch():
+        if time.monotonic() > deadline:
+            break
+    if embedder := embeddings.load():
+        from react_cli.files.bert import use_one_core_a_call
+
+        use_one_core_a_call()
+    return embedder
