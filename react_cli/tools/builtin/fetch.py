@@ -6,10 +6,13 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from react_cli.errors import ToolError
-from react_cli.files.documents.reader import read_document
-from react_cli.files.text import decode
-from react_cli.tools.builtin._web import SECONDS, user_agent
+from react_cli.errors import ConfigError, ToolError
+from react_cli.files.documents.document import Document, plain_letters
+from react_cli.files.documents.markup import html_text
+from react_cli.files.documents.reader import HEAD, format_of, read_document, read_plain, render
+from react_cli.files.http import client_for, is_proxied
+from react_cli.messages import with_notes
+from react_cli.tools.builtin._web import SECONDS, unreachable, user_agent
 from react_cli.tools.tool import tool
 
 _MOST_BYTES = 10_000_000
@@ -20,7 +23,7 @@ _CARRIES_IPV4 = ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/9
 
 @tool(url_argument="url", web=True)
 def fetch_url(url: str, _typed: Sequence[str] = ()) -> str:
-    """Read the main text of a web page or PDF."""
+    """Read the main text of a web page or document."""
     import httpx2
 
     deadline = time.monotonic() + _MOST_SECONDS
@@ -34,11 +37,17 @@ def fetch_url(url: str, _typed: Sequence[str] = ()) -> str:
             address = _parse(str(address.join(response.headers["location"])))
         else:
             raise ToolError(f"The address redirects more than {_MOST_REDIRECTS} times.")
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
-        raise ToolError(f"Cannot fetch {url}: {str(error) or type(error).__name__}.") from None
+    except (httpx2.InvalidURL, ValueError) as error:
+        raise ToolError(f"{url} is not a usable address, or leads to none ({error}).") from None
+    except (httpx2.HTTPError, OSError, ConfigError) as error:
+        raise unreachable(url, str(address), error) from None
     if not response.is_success:
         raise ToolError(f"The server answered {response.status_code} {response.reason_phrase}.")
-    return _main_text(body, response, str(address)).strip() or "The page has no text."
+    document = _read(body, response, str(address))
+    text = (
+        document.text.strip() or "The page has no text. It may need a browser to run its scripts."
+    )
+    return with_notes(text, [*document.left_out, *document.assumed])
 
 
 def _parse(url: str) -> Any:
@@ -64,10 +73,6 @@ def _is_public(text: str) -> bool:
 
 
 def _get(address: Any, typed: bool, deadline: float) -> tuple[Any, bytes]:
-    from urllib.request import getproxies
-
-    import httpx2
-
     host, target = address.raw_host.decode(), address
     if not typed:
         found = [
@@ -75,12 +80,13 @@ def _get(address: Any, typed: bool, deadline: float) -> tuple[Any, bytes]:
         ]
         if not all(map(_is_public, found)):
             raise ToolError(f"{host} is a private address, and the user did not type it.")
-        if address.scheme not in getproxies():
+        if not is_proxied(str(address)):
             # Connect to the very address that was checked: a second look-up could give another.
             target = address.copy_with(host=found[0])
     headers = {"Host": address.netloc.decode(), "User-Agent": user_agent()}
     options: Any = {"headers": headers, "extensions": {"sni_hostname": host}}
-    with httpx2.Client(timeout=SECONDS) as client, client.stream("GET", target, **options) as reply:
+    client = client_for(str(address), timeout=SECONDS)
+    with client, client.stream("GET", target, **options) as reply:
         body = bytearray()
         for piece in reply.iter_bytes() if reply.is_success else ():
             body += piece
@@ -91,16 +97,13 @@ def _get(address: Any, typed: bool, deadline: float) -> tuple[Any, bytes]:
         return reply, bytes(body)
 
 
-def _main_text(body: bytes, response: Any, url: str) -> str:
-    if body.startswith(b"%PDF"):
-        return read_document(body, url).text
-    kind = response.headers.get("content-type", "")
-    text = body.decode(response.encoding, "replace") if response.charset_encoding else decode(body)
-    if "\0" in text or kind.startswith(("image/", "audio/", "video/")):
-        raise ToolError(f"That address holds {kind or 'binary data'}, not text.")
-    if "html" not in kind:
-        return text
+def _read(body: bytes, response: Any, url: str) -> Document:
+    if format_of(body[:HEAD]):
+        return read_document(body, url)
+    plain = read_plain(body, url, response.charset_encoding)
+    if "html" not in response.headers.get("content-type", "").lower():
+        return render(plain, url)
     import trafilatura
 
-    main = trafilatura.extract(text, url=url, include_links=True, include_comments=False)
-    return main or trafilatura.html2txt(text)
+    main = trafilatura.extract(plain.text, url=url, include_links=True, include_comments=False)
+    return plain._replace(pages=[plain_letters(main or html_text(plain.text))])

@@ -3,13 +3,15 @@
 import html
 import os
 import re
+import threading
 from typing import Any
 
 from react_cli.errors import ToolError
-from react_cli.tools.builtin._web import SECONDS, request_json, shorten
+from react_cli.tools.builtin._web import PAUSE, SECONDS, request_json, shorten
 from react_cli.tools.tool import tool
 
 _RESULTS = 5
+_BRAVE_TURN = threading.Lock()
 _Hit = tuple[str, str, str]  # title, address, excerpt
 
 
@@ -37,7 +39,11 @@ def _tavily(query: str, key: str) -> list[_Hit]:
 def _brave(query: str, key: str) -> list[_Hit]:
     url = os.environ.get("REACT_BRAVE_URL", "https://api.search.brave.com/res/v1/web/search")
     params, headers = {"q": query, "count": _RESULTS}, {"X-Subscription-Token": key}
-    found = request_json("Brave", url, params=params, headers=headers).get("web", {})
+    _BRAVE_TURN.acquire()  # its free plan allows one request a second
+    try:
+        found = request_json("Brave", url, params=params, headers=headers).get("web", {})
+    finally:
+        threading.Timer(PAUSE, _BRAVE_TURN.release).start()
     return [
         (title, address, html.unescape(re.sub(r"</?\w+>", "", excerpt)))
         for title, address, excerpt in _hits(found.get("results", ()), "url", "description")
@@ -62,7 +68,8 @@ def _keyless(query: str) -> list[_Hit]:
     from ddgs.exceptions import DDGSException
 
     try:
-        return _hits(DDGS(timeout=SECONDS).text(query, max_results=_RESULTS), "href", "body")
+        engine = DDGS(timeout=SECONDS, verify=os.environ.get("SSL_CERT_FILE") or True)
+        return _hits(engine.text(query, max_results=_RESULTS), "href", "body")
     except DDGSException as error:
         if "no results" in str(error).lower():  # an engine that blocks us looks just the same
             raise ToolError("No results, or the search engines are rate limiting us.") from None

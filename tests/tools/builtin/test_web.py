@@ -1,9 +1,12 @@
 """The built-in tools, with their services played on loopback."""
 
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
-from samples import pdf
+from samples import docx, pdf
 from servers import Http, Server
 
 from react_cli import ToolError
@@ -53,7 +56,7 @@ def test_wikipedia(web, monkeypatch):
     assert search_wikipedia("x").startswith("No results")
     (gone := Server()).close()
     monkeypatch.setenv("REACT_WIKIPEDIA_URL", gone.origin)
-    with pytest.raises(ToolError, match="offline"):
+    with pytest.raises(ToolError, match="Cannot reach Wikipedia"):
         search_wikipedia("x")
 
 
@@ -72,20 +75,21 @@ def test_wikipedia(web, monkeypatch):
     ],
 )
 def test_web_search_tells_a_rate_limit_from_no_results(web, monkeypatch, settings, found):
+    monkeypatch.setattr("react_cli.tools.builtin.web_search.PAUSE", 0)
     for name, value in settings.items():
         monkeypatch.setenv(name, value.format(web.origin))
     web.routes["/search"] = found
     assert web_search("q") == "T u\na & b"
     web.routes["/search"] = {}
     assert web_search("q").startswith("No results")
-    web.routes["/search"] = Http(429)
+    web.routes["/search"] = Http(429, "", {"Retry-After": "60"})
     with pytest.raises(ToolError, match="rate limit"):
         web_search("q")
 
 
 def test_web_search_with_no_key(monkeypatch):
     class Engine:
-        def __init__(self, timeout): ...
+        def __init__(self, timeout, verify): ...
         def text(self, query, max_results):
             return [{"title": query, "href": "u", "body": "b"}]
 
@@ -145,3 +149,76 @@ def test_fetch_connects_to_the_address_that_it_checked(web, monkeypatch):
     web.routes["/"] = Http(200, "hello")
     assert fetch.fetch_url(web.origin.replace("127.0.0.1", "site.test")) == "hello"
     assert asked.count("site.test") == 1 and web.requests[0].headers["host"].startswith("site.test")
+
+
+@pytest.mark.parametrize(
+    ("city", "chosen", "is_noted"),
+    [
+        ("San Francisco, CA", "California", False),
+        ("Richmond, CA", "California", True),
+        ("Richmond, B.C., Canada", "British Columbia", False),
+        ("Richmond, va, USA", "Virginia", False),
+        ("London, CA", "Ontario", True),
+        ("Montréal, Québec", "Quebec", False),
+    ],
+)
+def test_weather_reads_the_codes_of_states(web, monkeypatch, city, chosen, is_noted):
+    monkeypatch.setenv("REACT_GEOCODING_URL", f"{web.origin}/find")
+    monkeypatch.setenv("REACT_WEATHER_URL", f"{web.origin}/weather")
+    rows = [
+        ("San Francisco", "California", "US", 860_000),
+        ("Richmond", "Virginia", "US", 220_000),
+        ("Richmond", "British Columbia", "CA", 200_000),
+        ("Richmond", "California", "US", 110_000),
+        ("London", "Ontario", "CA", 400_000),
+        ("London", "California", "US", 1_800),
+        ("Montréal", "Quebec", "CA", 1_700_000),
+    ]
+    places = [
+        dict(zip(("name", "admin1", "country_code", "population"), row, strict=True))
+        for row in rows
+    ]
+    places = [
+        place | {"country": {"US": "United States", "CA": "Canada"}[place["country_code"]]}
+        for place in places
+    ]
+    web.routes["/find"] = lambda r: {"results": [p for p in places if p["name"] == r.query["name"]]}
+    web.routes["/weather"] = {"current": {}}
+    said = get_weather(city)
+    assert said.split(", ")[1] == chosen and ("[Note:" in said) == is_noted
+
+
+def test_brave_is_asked_in_turns_and_a_short_limit_is_waited_out(web, monkeypatch):
+    monkeypatch.setattr("react_cli.tools.builtin.web_search.PAUSE", 0.1)
+    monkeypatch.setenv("BRAVE_API_KEY", "k")
+    monkeypatch.setenv("REACT_BRAVE_URL", f"{web.origin}/search")
+    times, replies = [], [Http(429, "", {"Retry-After": "0"}), {}, {}, {}]
+    web.routes["/search"] = lambda request: times.append(time.monotonic()) or replies.pop(0)
+    with ThreadPoolExecutor() as pool:
+        assert set(pool.map(web_search, "abc")) == {"No results. Try other words."}
+    assert all(later - earlier >= 0.1 for earlier, later in pairwise(times[1:]))
+
+
+def test_fetch_uses_the_one_reader_and_decoder(web):
+    web.routes["/a"] = Http(200, docx("In Word"), {"Content-Type": "text/html"})
+    web.routes["/b"] = Http(200, "Irène".encode(), {"Content-Type": "text/plain; charset=latin-1"})
+    web.routes["/c"] = Http(
+        200, "č".encode("cp1250"), {"Content-Type": "text/plain; charset=windows-1250"}
+    )
+    assert [fetch.fetch_url(f"{web.origin}/{p}", [web.origin]) for p in "abc"] == [
+        "In Word",
+        "Irène",
+        "č",
+    ]
+
+
+def test_loopback_is_never_sent_through_a_proxy(web, monkeypatch):
+    proxy = Server()
+    proxy.routes["/"] = Http(200, "by proxy")
+    monkeypatch.setenv("ALL_PROXY", proxy.origin)
+    monkeypatch.setenv("REACT_WIKIPEDIA_URL", web.origin)
+    web.routes["/"] = {}
+    assert search_wikipedia("x").startswith("No results")
+    assert fetch.fetch_url(web.origin, [web.origin]) == "{}" and not proxy.requests
+    assert fetch.fetch_url("http://site.test/", ["http://site.test/"]) == "by proxy"
+    proxy.close()
