@@ -91,7 +91,7 @@ class Agent:
         self.context_used = 0.0  # the share of the model's window, as of the last question
         self._reported: set[str] = set()
         self._one_at_a_time, self._this_thread = threading.Lock(), threading.local()
-        self._parts: list[Any] = [self.model, self.toolbox.plugins, self.journal.store]
+        self._parts: list[Any] = [self.model, self.toolbox, self.journal.store]
         self._closer = weakref.finalize(self, _close, self._parts)
 
     def __enter__(self) -> Self:
@@ -155,7 +155,9 @@ class Agent:
         """A run on `question`, for `stream` or a graph to drive. `system` adds to our own."""
         system = self.settings.env.scrub(f"{self.settings.system}\n\n{system}".strip())
         shape = check.schema.schema if check.schema else None
-        context = Context(system, self.toolbox, self.model, earlier, shape)
+        # A server's instructions are no words of the user's, so they vouch for nothing.
+        whole = f"{system}\n\n{self.toolbox.instructions}".strip()
+        context = Context(whole, self.toolbox, self.model, earlier, shape)
         executor = Executor(self.toolbox, self.approve, self.review, context.own_tools)
         executor.provenance.add([Passage("user", system)])
         for message in (*(m for turn in earlier.turns for m in turn.messages), question):
@@ -211,6 +213,7 @@ class Agent:
         asked = self._scrubbed(question)
         with self._one_at_a_time:
             self._check_open()
+            self.toolbox.loop = loop
             started, run = time.perf_counter(), None
             turn = self.journal.begin(Result(asked, model=self.model.name), self._setup())
             try:
@@ -263,9 +266,9 @@ class Agent:
             self.model.close()
             self.model = self._parts[0] = model
         if (tools, settings.tools_dir) != (self._tools, old.tools_dir):
-            self.toolbox.plugins.close()
+            self.toolbox.close()
             self.toolbox = Toolbox(settings, tools, partial(_consent, self.approve))
-            self._parts[1] = self.toolbox.plugins
+            self._parts[1] = self.toolbox
         self.settings, self._tools = settings, tools
 
     def _scrubbed(self, question: str | Question) -> Question:

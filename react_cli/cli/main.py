@@ -269,6 +269,14 @@ def new(ctx: typer.Context, name: str, tools_dir: o.ToolsDir = None) -> None:
 
 
 @tools_app.command()
+def login(server: str) -> None:
+    """Sign in to an MCP server that uses OAuth."""
+    from react_cli.cli.commands import tools
+
+    tools.login(server)
+
+
+@tools_app.command()
 def trust(
     folder: Annotated[str, typer.Argument(metavar="DIR")] = ".", revoke: o.Revoke = False
 ) -> None:

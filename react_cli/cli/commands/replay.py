@@ -26,7 +26,7 @@ def replay(options: Options, conversation: str, live_tools: bool) -> None:
     approve = Asker(options.yes).approve
     toolbox = open_toolbox(options, approve)
     executor = Executor(toolbox, approve)
-    with closing(toolbox.plugins):
+    with closing(toolbox):
         for turn in turns:
             # A file may be a stranger's, so its "question" vouches for no address.
             if not Path(conversation).is_file():
