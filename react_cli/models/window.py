@@ -33,6 +33,7 @@ class Window:
         self._cuts_silently = False
         # Our count is a guess, so these come down until a prompt fits.
         self._below_refused = self._below_dense = sys.maxsize
+        self._refusals = 0
 
     @property
     def tokens(self) -> int:
@@ -46,7 +47,7 @@ class Window:
 
     def ask(self, server: Transport, kind: str, model: str) -> None:
         """Before each question, since a model may be loaded again with another window."""
-        self._below_dense = sys.maxsize
+        self._below_dense, self._refusals = sys.maxsize, 0
         if kind not in _STATED_AT:
             return
         self.stated = _stated(server, kind, model)
@@ -91,7 +92,8 @@ class Window:
 
     def refused(self, body: Json, failure: Failure) -> ContextOverflow:
         """Come down, and return the error that has the engine shrink the prompt."""
-        size = int(min(prompt_tokens(body), self._below_refused) * 0.9)
+        self._refusals += 1  # each takes a larger step, since our count may be far too low
+        size = int(min(prompt_tokens(body), self._below_refused) * max(0.5, 0.9**self._refusals))
         self._below_refused = min(size, failure.limit or size)
         return self._overflow(failure.message[:300])
 

@@ -221,3 +221,9 @@ def test_lm_studio_states_its_window(model, agent, monkeypatch):
     model.routes["/api/v0/models"] = {"data": [{"id": "scripted", "loaded_context_length": 4096}]}
     model.rule = lambda body: "cut" if size(body) > 4096 else "whole"
     assert agent().run(LONG).answer == "whole"
+
+
+def test_a_limit_that_is_never_stated_is_found(model, agent):
+    model.rule = lambda body: Http(413, "Too large") if size(body) > 9000 else "fits"
+    assert agent().run(Question("Sum up.", attached="text " * 80_000)).answer == "fits"
+    assert not learned()
