@@ -2,10 +2,11 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from conftest import react
-from servers import Http, error, say
+from servers import Http, call, error, say
 
 from react_cli import ReactError, events
 from react_cli.messages import Question
@@ -190,9 +191,12 @@ def ollama(model):
         model.routes["/api/generate"] = lambda _: loaded.append(entry) or {"done": True}
 
         def rule(body):
-            text = " ".join(m["content"] for m in body["messages"]) + json.dumps(body["tools"])
+            text = " ".join(m["content"] or "" for m in body["messages"]) + json.dumps(
+                body["tools"]
+            )
             dense = sum(map(len, re.findall(r"\d+\D", text)))
-            return say("cut" if dense + (len(text) - dense) / 4 > window else "whole")
+            is_cut = dense + (len(text) - dense) / 4 > window
+            return say("cut") if is_cut else None if model.script else say("whole")
 
         model.rule = rule
 
@@ -206,6 +210,17 @@ def test_digits_do_not_push_the_question_out_of_ollamas_window(model, agent, oll
     table = "".join(f"{n * 7919},{n * 104729}.5\n" for n in range(rows))
     assert agent(tools=tools).run(Question("Sum up.", attached=table)).answer == "whole"
     assert table[:300] in model.bodies[-1]["messages"][1]["content"]
+
+
+def test_step_after_step_of_figures_fits_ollamas_window(model, agent, ollama):
+    ollama(4096)
+    Path("t.txt").write_text("".join(f"{n * 7919},{n * 104729}.5\n" for n in range(3000)))
+    model.play(
+        call("read_file", path="t.txt"),
+        *(call("read_more", id=1, start=n * 900) for n in range(1, 7)),
+    )
+    result = agent(tools=None).run("Sum up t.txt.")
+    assert (result.answer, len(result.steps)) == ("whole", 7)
 
 
 def test_ollamas_real_window_is_used(model, agent, ollama):
