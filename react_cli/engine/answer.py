@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_cli.engine.loop import Run
-from react_cli.engine.receipts import find_receipts, sources_of
+from react_cli.engine.receipts import find_receipts
 from react_cli.errors import ConfigError
 from react_cli.messages import Json, Question, Receipt, Result, to_json
 
@@ -99,10 +99,10 @@ class AnswerCheck:
         return self.schema.read(answer) if self.schema else (answer, None)
 
     def _receipts(self, run: Run, answer: str) -> tuple[Receipt, ...]:
-        if not any(step.calls for step in run.steps):
+        if not (self._strict or any(step.calls for step in run.steps)):
             return ()
-        turns = [*self._earlier, Result(self._question, steps=tuple(run.steps))]
-        return find_receipts(answer, sources_of(turns, self._system))
+        earlier = (message for turn in self._earlier for message in turn.messages)
+        return find_receipts(answer, [*earlier, self._question, *run.steps], self._system)
 
 
 def instruction(schema: Json) -> str:

@@ -1,98 +1,176 @@
 """Look up each figure and address of an answer in what the user said and the tools returned."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
-from react_cli.files.links import comparable_url, urls, without_urls
-from react_cli.files.numbers import Number, find_numbers, find_spelled_numbers
-from react_cli.messages import Receipt, Result
+from react_cli.engine.echoes import argument_values, forms_of, is_echo, operands, was_stored
+from react_cli.engine.figures import Figure, claims_in
+from react_cli.engine.sources import Found, Index, Source, spellings
+from react_cli.engine.working import Workings
+from react_cli.files.links import comparable_url, urls
+from react_cli.messages import Message, Question, Receipt, Step
 
-_NOT_CLAIMS = re.compile(
-    r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"  # code
-    r"|`[^`\n]*[^`\n\d.,%$ -][^`\n]*`"
-    r"|^[ \t>#*|]*+\(?\d{1,3}[.)][* \t]"  # list numbering
-    r"|\b(?i:step|option|part) \d{1,2}\b|\[\^?\d{1,2}\]"
-    r"|(?<![\w.])[^\W\d]{1,12}-?\d[\w.,]*",  # names, such as H2O and GPT-4
-    re.DOTALL | re.MULTILINE,
-)
-_ROUND_FIGURE_ERROR = 0.05  # "14,000,000" may stand for 13,960,000, but "100" not for 60
-_EXCERPT_CHARS = 60
+WORKED_OUT = "worked out"  # a receipt's source, where its excerpt is the working
 
-Source = tuple[str, str]  # a label, and the text
-
-
-def sources_of(turns: Sequence[Result], system: str = "") -> Iterator[Source]:
-    """What an answer may draw on, the latest turn first."""
-    for number, turn in reversed(list(enumerate(turns, 1))):
-        earlier = "" if number == len(turns) else f" of turn {number}"
-        yield "your question" + earlier, turn.question.text
-        yield "your input" + earlier, turn.question.attached
-        for count, step in enumerate(turn.steps, 1):
-            for call in step.calls:
-                if call.ok:
-                    yield f"step {count}{earlier}", call.observation
-    yield "your instructions", system
+# What keeps the check under a second, however long the conversation.
+_MOST_READ, _MOST_SEARCHED, _MOST_TOTALLED = 150_000, 600_000_000, 1000
+_SHORT = 200
 
 
-def find_receipts(answer: str, sources: Iterator[Source]) -> tuple[Receipt, ...]:
+class _Hit(NamedTuple):
+    source: Source
+    found: Found
+
+
+def unsourced(answer: str, messages: Sequence[Message], system: str = "") -> list[str]:
+    """The figures and addresses in an answer that nothing in the conversation supports."""
+    return [r.text for r in find_receipts(answer, messages, system) if r.source is None]
+
+
+def find_receipts(
+    answer: str, messages: Sequence[Message], system: str = ""
+) -> tuple[Receipt, ...]:
+    evidence = _Evidence(messages, system)
+    receipts: dict[str, Receipt] = {}
+    for receipt in evidence.receipts(claims_in(answer)):
+        if receipt.source is None or receipt.text not in receipts:
+            receipts[receipt.text] = receipt
     addresses = dict.fromkeys(urls(re.sub(r"(?s)```.*?```", " ", answer)))
-    claims = {f.text: f for f in find_numbers(_NOT_CLAIMS.sub(" ", without_urls(answer)))}
-    found: dict[str, Receipt] = {}
-    inexact: dict[str, Receipt] = {}  # kept only if no source has the very figure
-    for label, text in sources:
-        if len(found) == len(claims) + len(addresses):
-            break
-        held = {comparable_url(url): url for url in urls(text)} if addresses else {}
-        for url in addresses:
-            if url not in found and (match := held.get(comparable_url(url))):
-                found[url] = Receipt(url, label, _excerpt(text, text.find(match), len(match)))
-        numbers = _Numbers(text) if claims.keys() - found.keys() else None
-        for written, claim in claims.items():
-            if numbers and written not in found and (hit := numbers.find(claim)):
-                receipt = Receipt(written, label, _excerpt(text, hit.start, len(hit.text)))
-                (found if hit.value == claim.value else inexact).setdefault(written, receipt)
-    return tuple(found.get(t) or inexact.get(t) or Receipt(t) for t in (*claims, *addresses))
+    return (*receipts.values(), *map(evidence.address, addresses))
 
 
-class _Numbers:
-    """A text's numbers, sorted, under every value that each may stand for."""
+class _Evidence:
+    def __init__(self, messages: Sequence[Message], system: str) -> None:
+        turns = _sources_by_turn(messages)
+        instructions = Source("your instructions", system)
+        self._in_time = [instructions, *(source for turn in turns for source in turn)]
+        self._latest = turns[-1] if turns else []
+        self._sources = [*(source for turn in reversed(turns) for source in turn), instructions]
+        self._order = {source: at for at, source in enumerate(self._in_time)}
+        to_read, self._to_search = _MOST_READ, _MOST_SEARCHED
+        for source in self._sources:
+            fits = len(source.text) <= max(to_read, _SHORT)
+            source.chars_read = len(source.text) if fits else max(0, to_read // 5)
+            to_read -= source.chars_read
+        self._made_up: dict[Source, str | None] = {}  # an operand that has no source
+        self._doubts: dict[str, str] = {}  # why a figure that is there does not count
+        self._lines_with = cache(self._search)
 
-    def __init__(self, text: str) -> None:
-        self._by_value: dict[float, Number] = {}
-        seen = set()
-        for figure in (*find_numbers(text), *find_spelled_numbers(text)):
-            if figure.text not in seen:
-                seen.add(figure.text)
-                for value in (figure.value, figure.value * figure.scale, *_other_readings(figure)):
-                    self._by_value.setdefault(value, figure)
-        self._sorted = sorted(self._by_value)
+    def receipts(self, claims: list[Figure]) -> Iterator[Receipt]:
+        hits = {claim: self._find(claim, len(self._in_time)) for claim in claims}
+        cited = [_as_found(claim, hit.found) for claim, hit in hits.items() if hit]
+        worked: dict[Figure, str] = {}
+        for _ in range(2):  # a share may rest on a total
+            if missing := [claim for claim in claims if not hits[claim] and claim not in worked]:
+                workings = self._workings([*cited, *worked], len(self._in_time))
+                worked |= {claim: shown for claim in missing if (shown := workings.of(claim))}
+        for claim, hit in hits.items():
+            if hit:
+                yield Receipt(claim.text, hit.source.label, hit.found.figure.excerpt())
+            elif claim in worked:
+                yield Receipt(claim.text, WORKED_OUT, worked[claim])
+            else:
+                yield Receipt(claim.text, None, self._doubts.get(claim.text, ""))
 
-    def find(self, claim: Number) -> Number | None:
-        if exact := self._by_value.get(claim.value):
-            return exact
-        below = above = claim.step / 2
-        if claim.step < 1:
-            above = claim.step * 0.999  # cut short rather than rounded
-        elif claim.value >= 100:
-            zeros = len(digits := f"{claim.value:.0f}") - len(digits.rstrip("0"))
-            below = above = max(below, min(10**zeros / 2, claim.value * _ROUND_FIGURE_ERROR))
-        for scale in {1, claim.scale}:
-            low, high = (claim.value - below) * scale, (claim.value + above) * scale
-            index = bisect_left(self._sorted, low * (1 - 1e-15))
-            if index < len(self._sorted) and self._sorted[index] <= high * (1 + 1e-15):
-                return self._by_value[self._sorted[index]]
-        readings = [self._by_value.get(value) for value in _other_readings(claim)]
-        return readings[0] if readings and all(readings) and "," not in claim.text else None
+    def address(self, url: str) -> Receipt:
+        wanted = comparable_url(url)
+        for source in self._sources:
+            written = urls(" ".join(argument_values(source.call.args))) if source.call else ()
+            if source.call and wanted in map(comparable_url, written):
+                if source.call.tool == "fetch_url":  # the page was there
+                    return Receipt(url, source.label, str(source.call))
+                continue
+            tail = url.partition("//")[2].removeprefix("www.").rstrip("/")
+            for held in urls(self._lines_with(source, tail) if source.is_long else source.text):
+                if comparable_url(held) == wanted:
+                    return Receipt(url, source.label, held)
+        return Receipt(url)
+
+    def _find(self, claim: Figure, before: int) -> _Hit | None:
+        """The first source that has the very figure, or else the first that rounds to it."""
+        earlier = [source for source in self._sources if self._order[source] < before]
+        rounded = None
+        for source in earlier:
+            if hit := self._first(claim, source, source.index):
+                if hit.found.is_exact:
+                    return hit
+                rounded = rounded or hit
+        for source in (source for source in earlier if source.is_long and not rounded):
+            for spelling in spellings(claim):
+                if hit := self._first(claim, source, Index(self._lines_with(source, spelling))):
+                    return hit
+            if self._to_search < 0:
+                self._doubts[claim.text] = f"{source.label} is too long to search for every figure"
+        return rounded
+
+    def _search(self, source: Source, needle: str) -> str:
+        if self._to_search < 0:
+            return ""
+        self._to_search -= len(source.text)
+        return source.lines_with(needle)
+
+    def _first(self, claim: Figure, source: Source, index: Index) -> _Hit | None:
+        for found in index.matches(claim):
+            if not (doubt := self._doubt(source, found.figure)):
+                return _Hit(source, found)
+            self._doubts.setdefault(claim.text, doubt)
+        return None
+
+    def _doubt(self, source: Source, figure: Figure) -> str | None:
+        """Why this figure of a result is the model's own, if it is."""
+        if source.call is None:
+            return None
+        earlier = (each.call for each in self._in_time[: self._order[source]] if each.call)
+        if is_echo(figure, source.call) or was_stored(figure, earlier):
+            return f"{source.label} only repeats what the model wrote"
+        if source not in self._made_up:
+            # From the first, since each may rest on the one before.
+            for each in self._in_time[len(self._made_up) : self._order[source] + 1]:
+                self._made_up[each] = self._made_up_operand(each)
+        if operand := self._made_up[source]:
+            return f"{source.label} worked it out from {operand}, which has no source"
+        return None
+
+    def _made_up_operand(self, source: Source) -> str | None:
+        before = self._order[source]
+        for operand in operands(source.call) if source.call else ():
+            if any(self._find(form, before) for form in forms_of(operand)):
+                continue
+            if not self._workings([], before).of(operand):
+                return operand.text
+        return None
+
+    def _workings(self, cited: list[Figure], before: int) -> Workings:
+        asked: list[Figure] = []
+        others: list[Figure] = []
+        for source in self._latest:
+            if self._order[source] < before and len(source.index.figures) <= _MOST_TOTALLED:
+                kept = (f for f in source.index.figures if not self._doubt(source, f))
+                (asked if source.label == "your question" else others).extend(kept)
+        return Workings([*cited, *asked], others)
 
 
-def _other_readings(figure: Number) -> list[float]:
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", figure.text):  # 1.326 is 1326 in much of the world
-        return [float(figure.text.replace(".", ""))]
-    pieces = re.split(r"[ ,]", figure.text)
-    return [f.value for p in pieces for f in find_numbers(p)] if len(pieces) > 1 else []
+def _sources_by_turn(messages: Sequence[Message]) -> list[list[Source]]:
+    last = sum(isinstance(message, Question) for message in messages)
+    turns: list[list[Source]] = []
+    steps = 0
+    for message in messages:
+        if isinstance(message, Question):
+            turns.append([])
+            steps = 0
+        steps += isinstance(message, Step)
+        labels = {"user": "your question", "attached": "your input", "tool": f"step {steps}"}
+        earlier = f" of turn {len(turns)}" * (len(turns) < last)
+        for origin, text, call in message.passages:
+            if origin != "model" and (text or call):
+                turns[-1].append(Source(labels[origin] + earlier, text, call))
+    return turns
 
 
-def _excerpt(text: str, start: int, length: int) -> str:
-    first, last = max(0, start - _EXCERPT_CHARS), start + length + _EXCERPT_CHARS
-    return "…" * (first > 0) + " ".join(text[first:last].split()) + "…" * (last < len(text))
+def _as_found(claim: Figure, found: Found) -> Figure:
+    """The claim as exactly as its source has it, to work with."""
+    sign, parts = claim.sign or found.figure.sign, found.figure.parts or claim.parts
+    return replace(claim, values=(found.value,), sign=sign, parts=parts)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 GROUPERS = " '’\u00a0\u202f\u2009"  # part thousands under either decimal mark
 CURRENCY_SIGNS = "$€£₹¥₩₽₺₪฿"
 CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD"
+CURRENCY = f"(?:[{CURRENCY_SIGNS}]|{CURRENCY_CODES})"
 
 
 def _digits(point: str, comma: str) -> str:
@@ -49,7 +50,7 @@ _IN_TEXT = re.compile(
     re.VERBOSE,
 )
 _SIGN = re.compile(
-    rf"(?:(?<![\w)%°+–-])([-−–+])|\b(minus) )(?:[{CURRENCY_SIGNS}]|(?:{CURRENCY_CODES}) ?)?$"
+    rf"(?:(?<![\w)%°+–-])([-−–+])|\b(minus) )(?:{CURRENCY} ?)?$"
     rf"|(?<=[{CURRENCY_SIGNS}])([-−])$|(?<=[\u3040-\u9fff])([-−])$"
 )
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
