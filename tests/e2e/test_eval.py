@@ -1,9 +1,14 @@
 import json
 import signal
+from functools import partial
 from pathlib import Path
 
 from conftest import eventually, react, start
 from servers import Sse, call
+
+from react_cli import Agent
+from react_cli.evaluation.cases import read_cases
+from react_cli.evaluation.trial import Trial
 
 TABLE = "question,expected,match,tools\nsum,42,,calculator\ncity,paris,,\nword,^ye,regex,none\n"
 
@@ -44,3 +49,24 @@ def test_eval_goes_on_after_an_interrupt(model):
         json.loads(react("eval", "t.csv", "-m", "good", "--json").stdout)["runs"][0]["right"] == 3
     )
     assert len(model.bodies) == 5
+
+
+def test_a_log_of_another_shape_is_passed_over(model):
+    Path("t.csv").write_text(TABLE)
+    model.rule = answers
+    trial = Trial(partial(Agent, "good"), read_cases(Path("t.csv")), fresh=False)
+    first = vars(next(trial.run(1)))
+    for record in ([1], {"index": 1}, first | {"index": 9}, first | {"index": 2, "steps": "x"}):
+        trial.log.add(record)
+    again = Trial(partial(Agent, "good"), read_cases(Path("t.csv")), fresh=False)
+    assert list(again.outcomes) == [0]
+
+
+def test_a_case_is_never_the_conversation_to_go_on_with(model):
+    Path("t.csv").write_text(TABLE)
+    model.rule = answers
+    react("ask", "word")
+    react("eval", "t.csv", "-m", "good")
+    react("ask", "-c", "city")
+    said = [m["content"] for m in model.bodies[-1]["messages"] if m["role"] == "user"]
+    assert said == ["word", "city"] and model.bodies[-1]["model"] != "good"

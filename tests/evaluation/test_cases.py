@@ -21,7 +21,8 @@ def test_tables_as_people_save_them(saved):
     Path("t").write_bytes(saved)
     [case] = read_cases(Path("t"))
     assert (
-        case.question == "Café; how much?" and case.failure(Result(Question(""), "€2.50")) is None
+        case.question == "Café; how much?"
+        and case.failure(Result(Question(""), "€2.50", "answered")) is None
     )
 
 

@@ -9,7 +9,7 @@ from react_cli.cli.options import Options
 from react_cli.cli.setup import make_agent
 from react_cli.errors import ReactError
 from react_cli.evaluation.cases import read_cases
-from react_cli.evaluation.runner import Trial
+from react_cli.evaluation.trial import Trial
 from react_cli.ui.prompts import Asker, settle_trust
 from react_cli.ui.scores import print_scores, progress_bar
 from react_cli.ui.session import start_collecting
@@ -35,7 +35,7 @@ def evaluate(
         for protocol in protocols or (None,)
     ]
     trials = [Trial(partial(make_agent, setup, asker), cases, fresh) for setup in setups]
-    for problem in trials[0].problems:
+    for problem in trials[0].runner.problems:
         note(problem)
     if done := sum(len(trial.outcomes) for trial in trials):
         note(f"Going on after {done} finished question(s). Use --fresh to start over.")
@@ -49,7 +49,7 @@ def evaluate(
         raise
     reports = [trial.report() for trial in trials]
     for trial in trials:
-        trial.forget()
+        trial.log.forget()
     if options.as_json:
         print(json.dumps({"runs": reports}, indent=2))
     else:

@@ -1,0 +1,85 @@
+"""Score one model and protocol on all the cases."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import get_type_hints
+
+from react_cli.agent import Agent
+from react_cli.evaluation.runner import Log, Runner
+from react_cli.evaluation.scoring import Case
+from react_cli.messages import Json, Result
+
+
+@dataclass(frozen=True)
+class Outcome:
+    index: int
+    question: str
+    expected: str
+    answer: str
+    failure: str | None
+    status: str
+    steps: int
+    tokens: int
+    cost_usd: float | None
+    seconds: float
+    unsourced: list[str]
+    conversation: str | None
+
+
+def _is_outcome(record: Json) -> bool:
+    """Another version may have written the log."""
+    kinds = get_type_hints(Outcome) | {"unsourced": list}
+    return record.keys() == kinds.keys() and all(isinstance(record[k], kinds[k]) for k in kinds)
+
+
+class Trial:
+    def __init__(self, make_agent: Callable[[], Agent], cases: list[Case], fresh: bool) -> None:
+        self.runner, self._cases = Runner(make_agent), cases
+        self.log = Log((cases, self.runner.setup))
+        if fresh:
+            self.log.forget()
+        logged = (Outcome(**record) for record in self.log.read() if _is_outcome(record))
+        self.outcomes = {each.index: each for each in logged if 0 <= each.index < len(cases)}
+        self.runner.has_worked = bool(self.outcomes)
+
+    def run(self, concurrency: int) -> Iterator[Outcome]:
+        left = {at: case.question for at, case in enumerate(self._cases) if at not in self.outcomes}
+        for index, result in self.runner.ask_each(left, concurrency):
+            self.outcomes[index] = outcome = self._scored(index, result)
+            if outcome.status != "error":
+                self.log.add(vars(outcome))
+            yield outcome
+
+    def _scored(self, index: int, result: Result) -> Outcome:
+        case, usage = self._cases[index], result.usage
+        return Outcome(
+            index=index,
+            question=case.question,
+            expected=case.expected,
+            answer=result.answer,
+            failure=case.failure(result),
+            status=result.status,
+            steps=len(result.steps),
+            tokens=usage.input_tokens + usage.output_tokens,
+            cost_usd=usage.cost_usd,
+            seconds=round(usage.seconds, 3),
+            unsourced=result.unsourced,
+            conversation=result.conversation,
+        )
+
+    def report(self) -> Json:
+        outcomes = [self.outcomes[index] for index in sorted(self.outcomes)]
+        total, costs = len(outcomes), [outcome.cost_usd for outcome in outcomes]
+        right = sum(outcome.failure is None for outcome in outcomes)
+        return {
+            "model": self.runner.agent.model.name,
+            "protocol": self.runner.agent.settings.protocol,
+            "right": right,
+            "total": total,
+            "accuracy": right / total,
+            "mean_steps": sum(outcome.steps for outcome in outcomes) / total,
+            "mean_seconds": sum(outcome.seconds for outcome in outcomes) / total,
+            "tokens": sum(outcome.tokens for outcome in outcomes),
+            "cost_usd": None if None in costs else sum(cost or 0 for cost in costs),
+            "cases": [vars(outcome) | {"right": outcome.failure is None} for outcome in outcomes],
+        }
