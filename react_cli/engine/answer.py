@@ -73,7 +73,8 @@ class AnswerCheck:
         except ValueError as error:
             return f"That answer does not fit the schema ({str(error)[:500]}). Send only the JSON."
         if self._strict and not any(step.note.startswith(_CHECK) for step in run.steps):
-            unsourced = [r.text for r in self._receipts(run, answer) if r.source is None]
+            receipts = (r for r in self._receipts(run, answer) if r.source is None)
+            unsourced = [r.text + f" ({r.excerpt})" * bool(r.excerpt) for r in receipts]
             if unsourced:
                 advice = "Check them with a tool or leave them out, then answer again."
                 return f"{_CHECK}{', '.join(unsourced[:20])}. {advice}"

@@ -92,8 +92,8 @@ def results_in(answer: str, question: str, wanted: Figure) -> list[Figure]:
     if len({figure.values[0] for figure in figures}) < 2:
         return figures
     # An answer leads with its result or ends on it, in the words of the question or in none.
-    last = _sharing(figures[-1], figures, _SENTENCE_END)
-    first = _sharing(figures[0], figures, _SENTENCE_END)
+    last = _in_sentence_with(figures[-1], figures)
+    first = _in_sentence_with(figures[0], figures)
     is_conclusion = len(_around(last[0], _SENTENCE_END).split()) <= 4 and len(last) == 1
     is_listed = re.match(r"\s*(?:[-*•|]|\d+[.)]) ", last[0].line[0])
     overlap = [len(ask & _words(_around(each[0], _SENTENCE_END))) for each in (first, last)]
@@ -125,9 +125,12 @@ def _around(figure: Figure, ends: re.Pattern[str]) -> str:
     return ends.split(before)[-1] + figure.text + ends.split(after)[0]
 
 
-def _sharing(one: Figure, figures: list[Figure], ends: re.Pattern[str]) -> list[Figure]:
-    spans = ((each, *sorted((each.start, one.start))) for each in figures)
-    return [each for each, start, end in spans if not ends.search(one.within, start, end + 1)]
+def _in_sentence_with(one: Figure, figures: list[Figure]) -> list[Figure]:
+    def is_parted(other: Figure) -> object:
+        start, end = sorted((one.start, other.start))
+        return _SENTENCE_END.search(one.within, start, end + 1)
+
+    return [figure for figure in figures if not is_parted(figure)]
 
 
 def _words(text: str) -> set[str]:

@@ -62,7 +62,8 @@ class Moment(NamedTuple):
 
 def blanked(text: str, spans: list[tuple[int, int]]) -> str:
     """With these spans struck out, and everything else in its place."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end in spans:
         start = max(start, at)
         pieces += text[at:start], "~" * (end - start)
