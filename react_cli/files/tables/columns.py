@@ -1,107 +1,120 @@
-"""Give a column of text its real type: numbers and dates, however they were spelled."""
+"""Give a column of text its type, judging by the values seen so far.
 
+A long table is judged by its first rows. A later value that does not fit stops the query, and is
+then taken into account: so a type is never wrong, and a clean file is read only once.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-_MISSING = "('', 'na', 'n/a', '#n/a', 'null', 'none', 'nan', '-', '–', '—', '?')"
-# With what £ becomes when a short file's code page is mistaken.
-_CURRENCY = r"(?:USD|EUR|GBP|CHF|\p{Sc}|[ŁЈ])"
-_DRESS = rf"[\s\x{{a0}}\x{{202f}}''’$€£%]|^{_CURRENCY}|{_CURRENCY}$"
-_INTEGER = r"-?(0|[1-9]\d{0,17})"
-_CODE = r"0\d[\d ]*|\+\d+ [\d ]{6,}|\d{19,}"  # postcodes, phone numbers and long ids are text
-_NUMBER_WITH = {
-    ".": r"[-+]?(([1-9]\d{0,2}(,\d\d)*(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?",
-    ",": r"[-+]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)([eE][-+]?\d+)?",
-}
-_EITHER_WAY = ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y"]
-_EITHER_WAY += ["%b %d %Y", "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"]
-_DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d.%m.%y", "%d.%m.%Y", "%d-%m-%Y"]
-_MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_SAMPLE_ROWS = 2000
-_MOSTLY = 0.8
+from react_cli.files.tables.cells import MISSING, Seems, excerpt, seems
+from react_cli.files.tables.dates import read_dates
+from react_cli.files.tables.quantities import read_numbers
+from react_cli.files.tables.reading import Context, Reading, shapes_of
+from react_cli.files.tables.sql import quoted
 
-
-def quoted(text: str, mark: str = "'") -> str:
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def identifier(name: str) -> str:
-    return quoted(name, '"')
-
-
-def _matches(value: str, pattern: str) -> str:
-    return f"regexp_full_match({value}, '{pattern}')"
+MISFIT = "A value does not fit its column"
+_CODE = re.compile(r"(?=\S*\d|\S+[a-z][A-Z])(?=\S*[a-z])[\w+/=-]+")  # such as qT7z
+_GLANCE = 50
 
 
 class Column:
-    """One column of the table `raw`, whose cells are all text."""
+    def __init__(self, name: str, sample: Iterable[str | None]) -> None:
+        self.name = name
+        self._seen = Counter(filter(None, sample))
+        self._missing = [value for value in self._seen if value.lower() in MISSING]
+        self._first_reading: Reading | None = None
+        self._is_text = False
+        self.reading = Reading()
 
-    def __init__(self, db: Any, raw: str, name: str) -> None:
-        self._db, self._raw, self.name = db, raw, name
-        self._value = f"CASE WHEN lower(trim({raw})) NOT IN {_MISSING} THEN trim({raw}) END"
-        undressed = f"replace(regexp_replace({self._value}, '{_DRESS}', '', 'g'), '−', '-')"
-        self._bare = rf"regexp_replace({undressed}, '^\((.*)\)$|^(.*\d)-$', '-\1\2')"
-        self.problem: str | None = None  # why its values cannot be trusted
-        self.stray: str | None = None  # a value that spoils what is otherwise numbers
-        self._is_integer = self._always(_matches(self._value, _INTEGER))
-        self.marks = set(_NUMBER_WITH) if self._is_integer else self._decimal_marks()
+    def read(self, db: Any, context: Context) -> None:
+        values = Counter({v: n for v, n in self._seen.items() if v.lower() not in MISSING})
+        glanced = [value for value, _ in values.most_common(_GLANCE)]
+        reading = None
+        if not values:
+            reading = Reading(unsettled="false")
+        elif {value.lower() for value in values} <= {"true", "false"}:
+            reading = Reading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END")
+        elif not self._is_text and any(seems(value) is not Seems.WORDS for value in glanced):
+            reading = read_dates(db, values, context) or read_numbers(values, context)
+        if reading is None and (first := self._first_reading) and first.value:
+            kind = "date" if "strptime" in first.value else "number"
+            reading = context.spoiled(reversed(values), kind, first.value)
+        self.reading = reading or Reading()
+        self._first_reading = self._first_reading or self.reading
 
-    def _exception(self, condition: str) -> str | None:
-        """A value for which the condition does not hold."""
-        where = f"{self._value} IS NOT NULL AND NOT coalesce({condition}, false)"
-        found = self._db.execute(f"SELECT {self._value} FROM raw WHERE {where} LIMIT 1").fetchone()
-        return repr(found[0]) if found else None
+    def learn(self, misfits: Counter[str]) -> None:
+        """Values seen before that still do not fit never will."""
+        self._is_text = misfits.keys() <= self._seen.keys()
+        self._seen.update(misfits)
+        self._missing = [value for value in self._seen if value.lower() in MISSING]
 
-    def _always(self, condition: str) -> bool:
-        return self._exception(condition) is None
+    @property
+    def is_misfit(self) -> str:
+        """A condition on `v` that holds if the value calls for another reading."""
+        fits = f"{self.reading.value} IS NOT NULL" if self.reading.value else self.reading.unsettled
+        return f"NOT ({self._is_empty} OR {fits})" if fits else "false"
 
-    def _mostly(self, condition: str) -> bool:
-        sample = f"FROM raw WHERE {self._value} IS NOT NULL LIMIT {_SAMPLE_ROWS}"
-        query = f"SELECT avg(coalesce({condition}, false)::INT) FROM ({sample})"
-        return bool((self._db.execute(query).fetchone()[0] or 0) >= _MOSTLY)
+    @property
+    def _is_empty(self) -> str:
+        return " OR ".join(["v IS NULL", *(f"v = {quoted(mark)}" for mark in self._missing)])
 
-    def _decimal_marks(self) -> set[str]:
-        """The marks under which every value is a number."""
-        fits = {mark: _matches(self._bare, pattern) for mark, pattern in _NUMBER_WITH.items()}
-        either = _matches(self._bare, "|".join(_NUMBER_WITH.values()))
-        if not self._mostly(either) or not self._always(f"NOT {_matches(self._value, _CODE)}"):
-            return set()
-        marks = {mark for mark, condition in fits.items() if self._always(condition)}
-        if not marks:
-            self.stray = self._exception(either) or self._exception(fits["."])
-        return marks
+    @property
+    def sql(self) -> str:
+        if not self.reading.value:
+            return self._as_text
+        stop = f"CASE WHEN NOT ({self._is_empty}) THEN error({quoted(MISFIT)} || left(v, 0)) END"
+        return f"coalesce({self.reading.value}, {stop})"
 
-    def typed(self, usual_mark: str | None) -> str:
-        """The SQL for its values, given the decimal mark that the rest of the file uses."""
-        if self._exception("false") is None or not self.marks:
-            # Compared without case, as in the spreadsheet that it came from.
-            text = f"nfc_normalize(nullif(trim({self._raw}), '')) COLLATE NOCASE"
-            return self._as_date() or text
-        if self._is_integer:
-            return f"CAST({self._value} AS BIGINT)"
-        mark = next(iter(self.marks)) if len(self.marks) == 1 else usual_mark
-        if mark is None and (marked := self._exception(_matches(self._bare, "[^.,]*"))):
-            self.problem = f"{marked} can be read two ways. Save numbers without thousands marks"
-        plain = f"replace(replace({self._bare}, '{'.' if mark == ',' else ','}', ''), ',', '.')"
-        is_whole = self._always(_matches(plain, r"[-+]?\d{1,18}"))
-        return f"CAST({plain} AS {'BIGINT' if is_whole else 'DOUBLE'})"
+    @property
+    def twins(self) -> dict[str, str]:
+        """Further columns, which exist for a query that names them."""
+        return {
+            f"{self.name}_{end}": sql for end, sql in {"text": "v", **self.reading.twins}.items()
+        }
 
-    def _as_date(self) -> str | None:
-        value = self._value
-        if not self._mostly(_matches(value, r".*\d.*[-/. ].*\d\d.*")):
+    @property
+    def read_as(self) -> list[str]:
+        """The names under which a query depends on its reading."""
+        return [self.name, *(f"{self.name}_{end}" for end in self.reading.twins)]
+
+    @property
+    def _as_text(self) -> str:
+        spaced = "replace(v, chr(160), ' ')" if self._example(r"\xa0") else "v"
+        # Words are compared without case, as in the spreadsheet that they came from.
+        return f"nfc_normalize({spaced})" + " COLLATE NOCASE" * (not self._is_codes)
+
+    @property
+    def _is_codes(self) -> bool:
+        glanced = self._seen.most_common(_GLANCE)
+        return sum(bool(_CODE.fullmatch(value)) for value, _ in glanced) * 2 > len(glanced)
+
+    def _example(self, pattern: str) -> str:
+        return found[0] if (found := re.search(pattern, "\0".join(self._seen))) else ""
+
+    def notes(self, is_ordered: bool) -> list[str]:
+        notes = [self.reading.note] if self.reading.note else []
+        if self.reading.value:
+            marks = ", ".join(map(repr, self._missing))
+            return notes + [f"In {self.name}, {marks} was read as empty."] * bool(marks)
+        if is_ordered and (pair := self._misordered()):
+            notes.append(f"{self.name} is sorted as text, so {pair[0]!r} comes before {pair[1]!r}.")
+        spellings: dict[str, str] = {}
+        for value in () if self._is_codes else self._seen:
+            value = unicodedata.normalize("NFC", value)
+            if (other := spellings.setdefault(value.lower(), value)) != value:
+                same = f"{excerpt(other)} and {excerpt(value)} count as the same"
+                return [*notes, f"In {self.name}, {same} ({self.name}_text tells them apart)."]
+        return notes
+
+    def _misordered(self) -> tuple[str, str] | None:
+        """Two values that the numbers in them would put in the other order."""
+        if len(shapes := shapes_of(self._seen)[0]) > 1000 or not self._example(r"\d"):
             return None
-        is_iso = _matches(value, r"\d{4}-\d\d-\d\d.*")
-        readings = []
-        for order in (_DAY_FIRST, _MONTH_FIRST):
-            formats = [date + time for time in _TIMES for date in (*order, *_EITHER_WAY)]
-            parsed = (
-                f"CASE WHEN {is_iso} THEN TRY_CAST({value} AS TIMESTAMP) "
-                f"ELSE try_strptime({value}, {formats}) END"
-            )
-            readings += [parsed] if self._always(f"{parsed} IS NOT NULL") else []
-        if not readings:
-            return None
-        if len(readings) == 2 and (either := self._exception(" = ".join(readings))):
-            self.problem = f"{either} may be day first or month first. Save dates as YYYY-MM-DD"
-        is_date = self._always(f"{readings[0]} = date_trunc('day', {readings[0]})")
-        return f"CAST({readings[0]} AS DATE)" if is_date else readings[0]
+        as_text = sorted(shapes.values(), key=str.lower)
+        padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), v.lower()) for v in as_text]
+        wrong = (at for at in range(len(padded) - 1) if padded[at] > padded[at + 1])
+        return next(((as_text[at], as_text[at + 1]) for at in wrong), None)

@@ -1,91 +1,110 @@
-"""Load a CSV or TSV file into DuckDB, with each column given its real type."""
+"""Split delimited text into rows of cells, whatever its separator and however it is quoted."""
 
+import csv
 import re
-import tempfile
-from pathlib import Path
-from typing import Any
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
-from react_cli.errors import ToolError
-from react_cli.files.tables.columns import Column, identifier, quoted
-from react_cli.files.tables.layout import Layout, find_layout, read_table_text
+from react_cli.files.numbers import readings
+from react_cli.files.workspace import refuse_private_key
 
-_MOST_MB = 1000
-_TOTAL = "(?i)(grand |sub)?(totals?|sum|summe|gesamt):?"
-
-
-def load_delimited(db: Any, file: Path, table: str) -> list[str]:
-    """Create the view `table`, and return what its reader should be told."""
-    text = read_table_text(file, _MOST_MB)
-    layout = find_layout(text)
-    if layout is None:
-        raise ToolError(f"{file.name} is empty.")
-    notes = _load_raw(db, text, layout)
-    del text
-    columns = [Column(db, raw, name) for raw, name in _names(db, layout.header.cells).items()]
-    # A column such as 1.234 can be read either way; the others, or the separator, say which.
-    certain = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
-    certain = certain or ({"."} if layout.separator != ";" else set())
-    usual_mark = certain.pop() if len(certain) == 1 else None
-    typed = ", ".join(f"{column.typed(usual_mark)} AS c{n}" for n, column in enumerate(columns))
-    db.execute(f"CREATE TABLE _cells AS SELECT {typed} FROM raw; DROP TABLE raw")
-    shown = []
-    for number, column in enumerate(columns):
-        # An ambiguous column fails only the queries that use it.
-        refusal = f"error({quoted(f'In column {column.name}, {column.problem}.')} || c{number})"
-        values = refusal if column.problem else f"c{number}"
-        shown.append(f"{values} AS {identifier(column.name)}")
-        if column.stray:
-            notes.append(
-                f"{column.name} is text, not numbers, because of values like {column.stray}."
-            )
-    db.execute(f"CREATE VIEW {table} AS SELECT {', '.join(shown)} FROM _cells")
-    return notes
+_SEPARATORS = ",;\t|"
+_SAMPLE_ROWS = 200
+_LONGEST_CELL = 20_000_000
+_DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's hint
+_FENCE = re.compile(r"```\w*\s*")  # around a table that was copied from a chat
+_QUOTED = r'"((?:[^"\\]|""|\\.)*)"'
 
 
-def _load_raw(db: Any, text: str, layout: Layout) -> list[str]:
-    header, names = layout.header.cells, [f"c{n}" for n in range(len(layout.header.cells) + 1)]
-    cells = "[" + ", ".join(f"trim(coalesce({name}, ''))" for name in names[:-1]) + "]"
-    body = text[layout.header.end :]
-    if f'{layout.separator} "' in body:  # DuckDB takes only one space before a quote as padding
-        body = re.sub(rf'("(?:[^"]|"")*")|(?<={re.escape(layout.separator)}) +(?=")', r"\1", body)
-    with tempfile.TemporaryDirectory() as scratch:
-        (rows := Path(scratch, "rows.csv")).write_text(body, encoding="utf-8", newline="")
-        db.execute(
-            f"""CREATE TABLE raw AS SELECT * FROM read_csv(?, delim = ?, columns = ?, quote = '"',
-                escape = '"', header = false, auto_detect = false, null_padding = true,
-                strict_mode = false, parallel = false)
-            WHERE trim(concat({", ".join(names)})) != '' AND {cells} != ?""",
-            [str(rows), layout.separator, dict.fromkeys(names, "VARCHAR"), header],
-        )
-    if long := db.execute(f"FROM raw WHERE trim({names[-1]}) != '' LIMIT 1").fetchone():
-        row = layout.separator.join(cell or "" for cell in long)[:100]
-        raise ToolError(
-            f"The row {row!r} has more cells than the header. "
-            f"Quote cells that hold {layout.separator!r}."
-        )
-    return _drop_footer(db, len(header))
+class Row(NamedTuple):
+    cells: list[str]
+    line: int = 0
+    follows_gap: bool = False  # the line above is blank
+    flaw: str = ""  # how its quotes were read, where that is in doubt
+    is_spaced: bool = False  # a space follows each separator, as in prose
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
 
 
-def _drop_footer(db: Any, width: int) -> list[str]:
-    """A totals row or a closing note would be counted as data."""
-    notes = []
-    last_rows = db.execute("SELECT rowid, * FROM raw ORDER BY rowid DESC LIMIT 5").fetchall()
-    for rowid, *cells in last_rows[:-1]:
-        filled = [cell.strip() for cell in cells if cell and cell.strip()]
-        is_note = width > 2 and len(filled) == 1 and len(filled[0].split()) > 3
-        if not (is_note or re.fullmatch(_TOTAL, filled[0])):
-            break
-        db.execute("DELETE FROM raw WHERE rowid = ?", [rowid])
-        notes.append(f"Left out the closing row {filled[0][:40]!r}, which is not data.")
-    return notes
+def split_rows(lines: Iterable[str], separator: str, number: int = 1) -> Iterator[Row]:
+    """The rows that are not blank. `number` is that of the first line."""
+    csv.field_size_limit(_LONGEST_CELL)
+    source, again, taken = iter(lines), deque[str](), list[str]()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(source, ""):
+            taken.append(line)
+            yield line.replace("\0", "")
+
+    def start() -> Iterator[list[str]]:
+        return csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True)
+
+    reader, follows_gap = start(), False
+    while True:
+        flaw = ""
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            # A quote that never closes would swallow the lines below it, so read those again.
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            reader, (cells, flaw) = start(), _split_loosely(taken[0], separator)
+        if len(taken) > 1 and all(0 < line.count(separator) == len(cells) - 1 for line in taken):
+            flaw = "has quotes that join the lines below it into one row"
+        if "PRIVATE KEY" in taken[0] or len(taken) > 1:
+            refuse_private_key("".join(taken) + "A" * 16, "The file")
+        cells = [cell.strip() for cell in cells]
+        if any(cells) and not _is_markup(taken[0], number):
+            is_spaced = 0 < taken[0].count(f"{separator} ") == len(cells) - 1
+            yield Row(cells, number, follows_gap, flaw, is_spaced)
+        follows_gap, number = not any(cells), number + len(taken)
+        taken.clear()
 
 
-def _names(db: Any, header: list[str]) -> dict[str, str]:
-    """A distinct name for each raw column, less those with neither heading nor values."""
-    names: dict[str, str] = {}
-    for number, heading in enumerate(header):
-        if heading or db.execute(f"FROM raw WHERE trim(c{number}) != '' LIMIT 1").fetchone():
-            name = " ".join(heading.split()) or f"column{number + 1}"
-            taken = name.lower() in map(str.lower, names.values())
-            names[f"c{number}"] = f"{name}_{number + 1}" if taken else name
-    return names
+def _is_markup(line: str, number: int) -> bool:
+    return bool(_FENCE.fullmatch(line) or (number == 1 and _DECLARED.fullmatch(line)))
+
+
+def _split_loosely(line: str, separator: str) -> tuple[list[str], str]:
+    """Quotes count only where they enclose a whole cell."""
+    mark = re.escape(separator)
+    found = re.findall(rf"(?: *{_QUOTED} *|([^{mark}]*)){mark}", line.rstrip("\n") + separator)
+    cells = [bare or re.sub(r'["\\]"', '"', quoted) for quoted, bare in found]
+    is_open = any(bare.lstrip().startswith('"') and bare.count('"') % 2 for _, bare in found)
+    return cells, "has a quote that never closes, which was kept as text" if is_open else ""
+
+
+def find_separator(lines: list[str]) -> str:
+    """From a file's first lines: the separator that splits most of them alike."""
+    if declared := _DECLARED.fullmatch(lines[0] if lines else ""):
+        return declared[1]
+    below = [line for line in lines if line.strip()][1:]
+    if below and "," not in lines[0] and all(map(readings, below)):
+        return "\t" if "\t" in lines[0] else ";"  # one column, whose commas are in its numbers
+    return max(_SEPARATORS, key=lambda separator: _score(lines, separator))
+
+
+def _score(lines: list[str], separator: str) -> tuple[bool, bool, float, int]:
+    rows = list(islice(split_rows(lines, separator), _SAMPLE_ROWS))
+    if not rows:
+        return False, False, 0, 0
+    widths = Counter(len(row.cells) for row in rows)
+    is_split = [len(row.cells) > 1 for row in rows]
+    # Titles can outnumber the rows of a short table, and rows can stop short of their header.
+    splits = is_split[0] or sum(is_split) * 3 > len(rows)
+    splits = splits and (all(is_split) or sum(is_split) > 1 or len(rows) > 1 == is_split[0])
+    usual = max(widths, key=lambda width: ((width > 1) == splits, widths[width], width))
+    # Decimal commas can split rows evenly too, but into cells that hold the true separator.
+    others = _SEPARATORS.replace(separator, "").replace(",", "")
+    first = next(row for row in rows if len(row.cells) == usual)
+    is_whole = not any(re.search(rf'\d[{others}]|[{others}]["\d]', cell) for cell in first.cells)
+    has_heading = any(len(row.cells) >= usual and row.line < first.line for row in rows)
+    share = sum(is_split) + widths[usual] if splits else widths[1]
+    is_led = has_heading or first is rows[0] or not splits
+    return splits, splits and is_whole, (share + is_led / 2) / len(rows), usual

@@ -1,117 +1,131 @@
-"""Read-only SQL over one data file, with no way out to another file or the network."""
+"""Run one query on a file or a folder of tables, and show, draw or save its result."""
 
 import csv
 import io
-import re
-import sqlite3
-from contextlib import closing, suppress
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
 from react_cli.errors import ConfigError, ToolError
-from react_cli.files.tables.columns import identifier
-from react_cli.files.tables.delimited import load_delimited
-from react_cli.files.workspace import resolve
+from react_cli.files.tables import chart as charts
+from react_cli.files.tables import save
+from react_cli.files.tables.catalog import Catalog
+from react_cli.files.tables.describe import description, near_misses, outline
+from react_cli.files.tables.duck import Duck
+from react_cli.files.tables.formats import kind_of
+from react_cli.files.tables.sql import Database, QueryError, as_shown
+from react_cli.files.tables.sqlite import SQLite
+from react_cli.files.workspace import refuse_private_key, resolve, resolve_for_writing
+from react_cli.messages import with_notes
 
-_MOST_ROWS = 200
-_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION}
-_READING |= {sqlite3.SQLITE_RECURSIVE}
-_READ_ONLY = "Only one SELECT statement can be run."
-
-
-def query(path: str, sql: str) -> str:
-    file = resolve(path)
-    if file.is_dir():
-        raise ToolError(f"{path} is a folder. Name a file in it.")
-    with file.open("rb") as opened:
-        start = opened.read(16)
-    if start.startswith(b"SQLite format 3"):
-        return _query_sqlite(file, sql.strip())
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise ToolError(f"{path} is a workbook or an archive. Save the sheet as CSV first.")
-    return _query_duckdb(file, Path(path.strip()).stem, start.startswith(b"PAR1"), sql.strip())
+_MOST_ROWS, _MOST_NOTES = 200, 12
+_SAVED_ROWS_SHOWN = 5
+_Rows = list[tuple[Any, ...]]
 
 
-def _query_sqlite(file: Path, sql: str) -> str:
-    columns = ""
-    with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as db:
-        try:
-            tables = db.execute(
-                """SELECT t.name, group_concat(trim(c.name || ' ' || c.type), ', ')
-                FROM sqlite_master t, pragma_table_info(t.name) c GROUP BY t.name"""
-            )
-            columns = "\n".join(f"Table {name}: {listed}" for name, listed in tables)
-            db.set_authorizer(lambda action, *_: 0 if action in _READING else sqlite3.SQLITE_DENY)
-            return _as_text(db.execute(sql)) if sql else columns
-        except (sqlite3.Error, sqlite3.Warning) as error:
-            reason = _READ_ONLY if "authoriz" in str(error) else error
-            raise ToolError(f"{reason}\n{columns}") from None
-
-
-def _query_duckdb(file: Path, stem: str, is_parquet: bool, sql: str) -> str:
-    import duckdb
-
-    columns = ""
-    try:
-        stat = file.stat()
-        db, columns, notes = _load(file, stem, is_parquet, (stat.st_mtime_ns, stat.st_size))
-        columns = "\n".join([columns, *notes])
-        if not sql:
-            return columns
-        statements = duckdb.extract_statements(sql)
-        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-            raise ToolError(_READ_ONLY)
-        with db.cursor() as cursor:
-            return "\n".join([_as_text(cursor.execute(sql)), *notes])
-    except duckdb.PermissionException:
-        raise ToolError(f"The SQL may read only this file's table.\n{columns}") from None
-    except (duckdb.Error, ConfigError) as error:
-        reason = str(error).partition("\n")[0]
-        raise ToolError(f"{reason}\n{columns}".strip()) from None
-
-
-@lru_cache(maxsize=2)
-def _load(file: Path, stem: str, is_parquet: bool, stamp: object) -> tuple[Any, str, list[str]]:
-    import duckdb
-
-    closed_off = (
-        "autoinstall_known_extensions",
-        "autoload_known_extensions",
-        "python_enable_replacements",
-    )
-    db = duckdb.connect(config={"temp_directory": "", **dict.fromkeys(closed_off, False)})
-    name = re.sub(r"\W+", "_", stem)
-    table, notes = identifier(name), []
-    if is_parquet:
-        literal_path = re.sub(r"([*?\[])", r"[\1]", str(file))
-        db.execute(f"CREATE TABLE {table} AS FROM read_parquet(?)", [literal_path])
-    else:
-        notes = load_delimited(db, file, table)
-    for alias in {stem, file.name} - {name}:
-        db.execute(f"CREATE VIEW {identifier(alias)} AS FROM {table}")
-    with suppress(duckdb.Error):  # unquoted, FROM a.csv means the table csv in the schema a
-        dotted = f"{identifier(file.stem)}.{identifier(file.suffix[1:])}"
-        db.execute(
-            f"CREATE SCHEMA {identifier(file.stem)}; CREATE VIEW {dotted} AS FROM main.{table}"
+def describe(path: str, brief: bool = False, typed: Sequence[str] = ()) -> str:
+    """Each table's columns and what they hold; in brief, without ranges and notes."""
+    with _opened(path, typed) as db:
+        return _result(
+            description(db, brief) or "It has no tables.", [] if brief else db.notes(), path
         )
-    db.execute("SET enable_external_access = false; SET lock_configuration = true")
-    described = db.execute(f"DESCRIBE {table}").fetchall()
-    listed = ", ".join(f"{_as_written(column)} {kind}" for column, kind, *_ in described)
-    rows = db.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0]
-    return db, f"Table {_as_written(name)}, {rows} rows: {listed}", notes
 
 
-def _as_written(name: str) -> str:
-    return name if name.isidentifier() else identifier(name)
+def query(
+    path: str, sql: str, save_as: str = "", chart: str = "", typed: Sequence[str] = ()
+) -> str:
+    if not sql.strip():
+        if save_as or chart:
+            raise ToolError("Give sql too: its result is what is saved or drawn.")
+        return describe(path, typed=typed)
+    if (chart := chart.strip().lower()) not in ("", *charts.KINDS):
+        raise ToolError(f"chart must be one of {', '.join(charts.KINDS)}, or left out.")
+    target = _target(save_as, chart, typed) if save_as.strip() else None
+    with _opened(path, typed) as db:
+        try:
+            text, notes = _answer(db, sql.strip(), target, chart)
+        except QueryError as error:
+            notes = [note for note in db.notes() if note not in str(error)]
+            raise ToolError(_result(f"{error}\n{outline(db)}", notes, path)) from None
+        return _result(text, notes + db.notes(), path)
 
 
-def _as_text(cursor: Any) -> str:
-    rows = cursor.fetchmany(_MOST_ROWS + 1)
+@contextmanager
+def _opened(path: str, typed: Sequence[str]) -> Iterator[Database]:
+    target = resolve(path, typed)
+    try:
+        if target.is_file() and kind_of(target) == "sqlite":
+            with closing(SQLite(target)) as db:
+                yield db
+        else:
+            yield Duck(Catalog(target, path))
+    except (ConfigError, QueryError) as error:
+        raise ToolError(str(error)) from None
+
+
+def _result(text: str, notes: list[str], path: str) -> str:
+    notes = list(dict.fromkeys(notes))
+    if more := notes[_MOST_NOTES:]:
+        notes[_MOST_NOTES:] = [f"{len(more)} more notes: query fewer columns to see them."]
+    refuse_private_key(result := with_notes(text, notes), path)
+    return result
+
+
+def _target(save_as: str, chart: str, typed: Sequence[str]) -> Path:
+    target, suffixes = resolve_for_writing(save_as, typed), (*save.SUFFIXES, ".parquet")
+    if target.exists():
+        raise ToolError(f"{save_as} exists already, and was left as it is. Choose another name.")
+    if target.suffix.lower() not in (*suffixes, *(charts.SUFFIXES if chart else ())):
+        raise ToolError(
+            f"save_as must end in {', '.join(suffixes)}; or, with a chart, in .svg or .png."
+        )
+    return target
+
+
+def _answer(db: Database, sql: str, target: Path | None, chart: str) -> tuple[str, list[str]]:
+    suffix = target.suffix.lower() if target else ""
+    wanted = (charts.MOST_POINTS if chart else _MOST_ROWS) + 1
+    notes: list[str] = []
+    saved: list[int] = []
+
+    def take(names: list[str], rows: Iterator[tuple[Any, ...]]) -> tuple[list[str], _Rows, Any]:
+        first = list(islice(rows, wanted))
+        drawing = charts.Chart(chart, names, first) if chart and first else None
+        if target and suffix in save.SUFFIXES:
+            counter = count()
+            counted = (row for row, _ in zip(chain(first, rows), counter, strict=False))
+            notes[:] = save.write_rows(target, names, counted)
+            saved[:] = [next(counter)]
+        return names, first, drawing
+
+    names, rows, drawing = db.run(sql, take)
+    if target and suffix == ".parquet":
+        with save.replacing(target) as draft:
+            saved.append(db.write_parquet(sql, draft))
+    most = _SAVED_ROWS_SHOWN if saved and not chart else _MOST_ROWS
+    text = _as_csv(names, rows[:most])
+    if len(rows) > most and not saved:
+        notes.append(f"Only the first {most} rows are shown. Narrow the query, or give save_as.")
+    if not rows or (len(rows) == 1 and not any(rows[0])):
+        notes += near_misses(db, sql)
+    if target and suffix in charts.SUFFIXES:
+        if not drawing:
+            raise ToolError(with_notes("The result has no rows to draw.", notes))
+        drawing.save(target)
+    if drawing:
+        text = f"{drawing.as_text()}\n{text}"
+        notes += drawing.notes
+    if target:
+        what = f"{saved[0]} rows" if saved else "the chart"
+        start = ", starting:" if saved and len(rows) > most else ":"
+        text = f"Saved {what} in {target.relative_to(Path.cwd().resolve())}{start}\n{text}"
+    return text, notes
+
+
+def _as_csv(names: list[str], rows: _Rows) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(column[0] for column in cursor.description or ())
-    for row in rows[:_MOST_ROWS]:
-        writer.writerow(f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row)
-    more = f"(only the first {_MOST_ROWS} rows; narrow the query)" if len(rows) > _MOST_ROWS else ""
-    return (text.getvalue() + (more if rows else "(no rows)")).strip()
+    rows = [("NULL",) if row == (None,) else row for row in rows]  # or the line would be blank
+    csv.writer(text, lineterminator="\n").writerows([names, *(map(as_shown, row) for row in rows)])
+    return text.getvalue().removesuffix("\n") if rows else f"{text.getvalue()}(no rows)"

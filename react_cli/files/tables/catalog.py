@@ -1,0 +1,119 @@
+"""The names that the tables of a file or a folder go by in SQL."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from react_cli.errors import ConfigError
+from react_cli.files.tables.formats import table_files
+from react_cli.files.tables.loading import load
+from react_cli.files.tables.sql import plain_name
+from react_cli.files.tables.table import Table
+from react_cli.files.workspace import Skipped
+
+_MOST_OPENED, _MOST_OPENED_MB = 30, 300
+
+
+class Catalog:
+    """Opens a folder's files only as they are asked for."""
+
+    def __init__(self, target: Path, given: str) -> None:
+        self._skipped, self._is_folder = Skipped(), target.is_dir()
+        files = table_files(target) if self._is_folder else [target]
+        if not files:
+            raise ConfigError(
+                f"There is no CSV, workbook, JSON, Parquet or SQLite file in {given}."
+            )
+        self._paths = {
+            file: file.relative_to(target) if self._is_folder else Path(Path(given.strip()).name)
+            for file in files
+        }
+        self._given = Path(given.strip())
+        self._names = self._name_files()
+        self._opened: dict[Path, list[Table]] = {}
+        self._refused: dict[Path, str] = {}
+
+    def _name_files(self) -> dict[Path, str]:
+        """By its stem, unless that would stand for two files."""
+        stems = Counter(plain_name(path.stem).lower() for path in self._paths.values())
+        places = Counter(plain_name(str(p.with_suffix(""))).lower() for p in self._paths.values())
+        names: dict[Path, str] = {}
+        taken = set[str]()
+        for file, path in self._paths.items():
+            name, place = plain_name(path.stem), plain_name(str(path.with_suffix("")))
+            if stems[name.lower()] > 1:
+                name = place if places[place.lower()] == 1 else plain_name(str(path))
+            while name.lower() in taken:
+                name += "_"
+            taken.add(name.lower())
+            names[file] = name
+        return names
+
+    def find(self, schema: str, name: str) -> Table | None:
+        """`FROM a.csv`, unquoted, means the table csv in the schema a."""
+        asked = plain_name(f"{schema}.{name}" if schema not in ("", "main") else name).lower()
+        for file in self._names:
+            if any(re.match(rf"{re.escape(each)}(_|$)", asked) for each in self._aliases(file)):
+                self._open(file)
+        if (table := self._by_alias().get(asked)) is None:
+            self.open_all()
+        return table or self._by_alias().get(asked)
+
+    def open_all(self) -> None:
+        size = 0
+        for file in self._names:
+            size += file.stat().st_size
+            is_full = len(self._opened) >= _MOST_OPENED or size > _MOST_OPENED_MB * 1_000_000
+            try:
+                if not (is_full and self._opened):
+                    self._open(file)
+            except ConfigError as error:
+                if not self._is_folder:
+                    raise
+                self._refused[file] = str(error)
+
+    def reload(self, table: Table) -> None:
+        file = next(file for file, tables in self._opened.items() if table in tables)
+        self._opened[file] = load(file, row_by_row=True)
+
+    def tables(self) -> dict[str, Table]:
+        """Those opened so far, each under the name to show."""
+        named: dict[str, Table] = {}
+        for file, tables in self._opened.items():
+            for table in tables:
+                name, part = self._names[file], table.name and plain_name(table.name)
+                if part and (len(tables) > 1 or not self._is_folder):
+                    name = f"{name}_{part}" if self._is_folder or part[0].isdigit() else part
+                while name.lower() in map(str.lower, named):
+                    name += "_"
+                named[name] = table
+        return named
+
+    def notes(self) -> list[str]:
+        """On the files that a listing of `tables` leaves out."""
+        closed = [n for file, n in self._names.items() if file not in self._opened | self._refused]
+        more = f" and {len(closed) - 50:,} more" * (len(closed) > 50)
+        unopened = [f"There are also these tables: {', '.join(closed[:50])}{more}."] * bool(closed)
+        return [*list(self._refused.values())[:5], *unopened]
+
+    def _open(self, file: Path) -> None:
+        if file not in self._opened:
+            self._opened[file] = load(file)
+
+    def _aliases(self, file: Path) -> set[str]:
+        path = self._paths[file]
+        whole = self._given / path if self._is_folder else self._given
+        return {plain_name(str(each)).lower() for each in (self._names[file], path, whole)}
+
+    def _by_alias(self) -> dict[str, Table]:
+        """Later kinds of name outrank earlier ones."""
+        parts = [t for tables in self._opened.values() for t in tables if t.name]
+        counts = Counter(plain_name(table.name).lower() for table in parts)
+        found = {
+            plain_name(t.name).lower(): t for t in parts if counts[plain_name(t.name).lower()] == 1
+        }
+        for file, tables in self._opened.items():
+            for alias in self._aliases(file):
+                found |= {f"{alias}_{plain_name(t.name).lower()}": t for t in tables if t.name}
+                found |= {alias: tables[0]} if tables else {}
+        return found | {name.lower(): table for name, table in self.tables().items()}

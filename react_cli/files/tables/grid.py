@@ -1,0 +1,166 @@
+"""Sort the rows of a sheet or text file into header, data, and lines that are set aside."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+
+from react_cli.errors import ConfigError
+from react_cli.files.tables import totals
+from react_cli.files.tables.cells import Seems, seems
+from react_cli.files.tables.delimited import Row
+from react_cli.files.tables.header import cell, find_header, is_comment, is_rule, summary
+
+_HEAD_CELLS = 60_000
+_HEADER_SEARCH_ROWS = 200
+_MOST_NAMED = 5
+_MOST_HELD = 30
+_REMARK = re.compile(r"[#*(]|[^\W\d][\w ]*:\s")  # how a closing note starts
+_SET_ASIDE = "Set aside, as not data"
+
+
+class Grid:
+    """The first table in some rows. Once `body` has been read, `rest` holds any below it."""
+
+    def __init__(self, rows: Iterator[Row], known: Collection[str] = ()) -> None:
+        head, cells = [], 0
+        for row in rows:
+            head.append(row)
+            if (cells := cells + len(row.cells)) > _HEAD_CELLS and len(head) > 50:
+                break
+        if not head:
+            raise ConfigError("It is empty.")
+        self.header = header = find_header(head[:_HEADER_SEARCH_ROWS], known)
+        self.names = header.names
+        self.rest: Iterator[Row] | None = None
+        below = max((row.line for row in (*header.above, *header.rows)), default=0)
+        self.head = [row for row in head if row.line > below]
+        self._rows = chain(self.head, rows)
+        self._totals = totals.Totals(self.head, header.figures)
+        self._headings = [[*filter(None, row.cells)] for row in header.rows]
+        filled = sorted(row.filled for row in self.head) or [0]
+        self._usual_filled = filled[len(filled) // 2]
+        self._usual_length = max([len(self.names), *(len(row.cells) for row in header.rows)])
+        if all(len(row.cells) > len(self.names) for row in self.head[:3]):
+            self._usual_length += 1  # each row ends in a separator
+        self._named: dict[str, list[str]] = defaultdict(list)
+        self._counts: dict[str, int] = defaultdict(int)
+        for row in header.above:
+            self._name(_SET_ASIDE, row)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [self.header.note] if self.header.note else []
+        for what, named in self._named.items():
+            more = self._counts[what] - len(named)
+            notes.append(f"{what}: {', '.join(named)}{f' and {more:,} more lines' * (more > 0)}.")
+        return notes
+
+    def body(self) -> Iterator[Row]:
+        return self.sift(self._rows, ends_table=True)
+
+    def sift(self, rows: Iterable[Row], ends_table: bool) -> Iterator[Row]:
+        """The rows that are data, each as wide as the header."""
+        held: list[Row] = []  # odd rows, which mean something else at the foot of a table
+        previous = None  # of the usual kind, but the last of those may be a total with no label
+        rows = iter(rows)
+        for row in rows:
+            if self._is_header_again(row) or (row.cells[0][:1] in "-=:+" and is_rule(row)):
+                self._name(_SET_ASIDE, row)
+            elif self._is_odd(row, held) and len(held) < _MOST_HELD:
+                held.append(row)
+            elif self._starts_a_table(row, held):
+                self.rest = chain([row], rows)
+                break
+            else:
+                if previous:
+                    yield self._fitted(previous)
+                yield from self._judged(held, are_last=False)
+                previous, held = (None, [row]) if len(held) >= _MOST_HELD else (row, [])
+        if previous and not (ends_table and self._is_unlabelled_total(previous)):
+            yield self._fitted(previous)
+        yield from self._judged(held, ends_table)
+
+    def _name(self, what: str, row: Row) -> None:
+        self._counts[what] += 1
+        if len(self._named[what]) < _MOST_NAMED:
+            self._named[what].append(f"line {row.line} ({summary(row)})")
+
+    def _is_header_again(self, row: Row) -> bool:
+        """As where files were joined end to end. In one column of words it may be a value."""
+        could_be_data = len(self.names) == 1 and not self.header.figures
+        return not could_be_data and any(
+            row.cells[0] in ("", heading[0]) and [*filter(None, row.cells)] == heading
+            for heading in self._headings
+        )
+
+    def _is_odd(self, row: Row, held: list[Row]) -> bool:
+        is_apart = row.follows_gap or held
+        is_sparse = row.filled == 1 or (is_apart and row.filled * 2 <= self._usual_filled)
+        return bool((is_sparse and self._usual_filled > 1) or totals.label(row)) or is_comment(row)
+
+    def _starts_a_table(self, row: Row, held: list[Row]) -> bool:
+        if not (row.follows_gap or any(each.follows_gap for each in held)):
+            return False
+        words = [text for text in row.cells if text]
+        if len(set(words)) < max(2, len(words)) or any(seems(t) is not Seems.WORDS for t in words):
+            return False
+        over_figures = sum(bool(cell(row, n)) for n in self.header.figures)
+        is_unlike = any(row.cells[len(self.names) :]) or bool({*words} & {*self.names})
+        is_titled = any(each.follows_gap and each.filled == 1 for each in held)
+        return over_figures > 1 or (over_figures == 1 and (is_unlike or is_titled))
+
+    def _judged(self, held: list[Row], are_last: bool) -> Iterator[Row]:
+        is_closed = False  # by a gap or a total, so that what follows is a note
+        for row in held:
+            is_closed |= are_last and row.follows_gap
+            is_labelled = totals.label(row) and self.header.figures
+            if is_labelled and self._totals.is_total(row, are_last):
+                is_closed = are_last
+                self._name("Set aside, as a total of other rows", row)
+            elif are_last and not is_labelled and self._is_unlabelled_total(row):
+                is_closed = True
+            elif self._is_note(row, are_last, is_closed):
+                self._name(_SET_ASIDE, row)
+            else:
+                if is_labelled and (are_last or totals.has_plain_label(row)):
+                    self._name("Counted as data, though named like a total", row)
+                yield self._fitted(row)
+
+    def _is_note(self, row: Row, is_last: bool, is_closed: bool) -> bool:
+        text, figures = row.cells[0], self.header.figures
+        is_misplaced = 0 in figures and seems(text) is Seems.WORDS
+        has_figures = any(seems(cell(row, n)) not in (Seems.WORDS, Seems.MISSING) for n in figures)
+        if has_figures or row.filled * 2 > max(2, self._usual_filled):
+            return is_comment(row) and bool(figures) and not has_figures
+        if len(self.names) == 1:
+            return is_misplaced and is_comment(row)
+        is_remark = _REMARK.match(text) or (len(self.names) > 2 and len(text.split()) > 4)
+        return is_comment(row) or (is_last and bool(is_closed or is_remark or is_misplaced))
+
+    def _is_unlabelled_total(self, last: Row) -> bool:
+        columns = self._totals.equals_the_rest(last)
+        is_nameless = not last.cells[0] and all(row.cells[0] for row in self.head[:2])
+        if columns > 1 or (columns and is_nameless):
+            self._name("Set aside, as a total of other rows", last)
+            return True
+        if columns and len(self.head) > 3:
+            self._name("Counted as data, though it equals the sum of the rows above", last)
+        return False
+
+    def _fitted(self, row: Row) -> Row:
+        width = len(self.names)
+        if row.flaw:
+            self._name(f"A line {row.flaw}", row)
+        if len(row.cells) == width:
+            return row
+        if any(row.cells[width:]):
+            raise ConfigError(
+                f"The row on line {row.line} ({summary(row)}) has more cells than the header. "
+                "Quote the cells that hold the separator, or add a heading."
+            )
+        if len(row.cells) > self._usual_length:
+            self._name("Has more cells than the header, so its values may be shifted", row)
+        elif len(row.cells) < width and any(self.names[len(row.cells) :]):
+            self._name("Has fewer cells than the header, so its last columns are empty", row)
+        return row._replace(cells=(row.cells + [""] * width)[:width])

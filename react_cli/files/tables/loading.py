@@ -1,0 +1,264 @@
+"""From a file in any format to the tables in it."""
+
+import csv
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from react_cli.errors import ConfigError
+from react_cli.files.tables.formats import kind_of, scratch_folder
+from react_cli.files.tables.grid import Grid
+from react_cli.files.tables.large import Irregular, copy_if_untidy
+from react_cli.files.tables.records import read_records
+from react_cli.files.tables.rows import blaming, open_grid, text_encoding
+from react_cli.files.tables.save import json_records
+from react_cli.files.tables.sql import (
+    QueryError,
+    connect,
+    distinct_names,
+    identifier,
+    literal_path,
+    quoted,
+)
+from react_cli.files.tables.sqlite import SQLite
+from react_cli.files.tables.table import Table
+from react_cli.files.tables.workbook import unpack
+from react_cli.files.text import Encoding, well_formed
+from react_cli.files.workspace import refuse_private_key
+
+_LARGE = 1_000_000  # bytes, from which DuckDB splits the rows and not Python
+_WORTH_KEEPING, _MOST_KEPT = 100_000, 8
+_MOST_COLUMNS, _MOST_TABLES = 2000, 100
+_LINE_BYTES = 2_000_000
+_kept: dict[Path, tuple[object, list[Table]]] = {}
+
+
+def load(file: Path, row_by_row: bool = False) -> list[Table]:
+    """A large file's tables are kept, in this process only, for as long as it is unchanged."""
+    for stale in [path for path, (stamp, _) in _kept.items() if stamp != _stamp(path)]:
+        del _kept[stale]
+    if file in _kept and not row_by_row:
+        return _kept[file][1]
+    stamp, kind = _stamp(file), kind_of(file)
+    size = file.stat().st_size
+    is_large = size > _LARGE and not row_by_row
+    with blaming(file):
+        if kind == "delimited":
+            tables = _from_text(file, text_encoding(file), "", is_large)
+        elif kind == "json":
+            tables = (is_large and _from_large_json(file)) or _from_json(file)
+        else:
+            readers = {"workbook": _from_workbook, "parquet": _from_parquet, "sqlite": _from_sqlite}
+            tables = readers[kind](file)
+    if size > _WORTH_KEEPING and kind != "sqlite":  # whose changes may be in another file
+        _kept[file] = stamp, tables
+        if len(_kept) > _MOST_KEPT:
+            del _kept[next(iter(_kept))]
+    return tables
+
+
+def _stamp(file: Path) -> object:
+    with suppress(OSError):
+        stat = file.stat()
+        return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
+    return None
+
+
+def _nameless_file() -> IO[bytes]:
+    return tempfile.SpooledTemporaryFile(_LARGE)
+
+
+def _named(headings: Iterable[str]) -> list[str]:
+    if len(names := distinct_names(headings)) > _MOST_COLUMNS:
+        raise ConfigError(f"It is over the limit of {_MOST_COLUMNS:,} columns. Use a part of it.")
+    return names
+
+
+def _csv_reader(width: int, separator: str, options: str) -> str:
+    columns = {f"c{n}": "VARCHAR" for n in range(width)}
+    return f"""FROM read_csv($path, columns = {columns}, delim = {quoted(separator)}, quote = '"',
+        escape = '"', auto_detect = false, compression = 'none', hive_partitioning = false,
+        {options})"""
+
+
+def _from_text(file: Path, encoding: Encoding, separator: str, is_large: bool) -> list[Table]:
+    with open_grid(file, encoding, separator) as (grid, found):
+        if is_large and grid.head and not any(row.flaw for row in grid.head):
+            try:
+                tables = [_as_it_is(file, encoding, found, grid)]
+            except Irregular:
+                return _from_text(file, encoding, separator, is_large=False)
+        else:
+            tables = [_rewritten(grid, "")]
+        while grid.rest:
+            if len(tables) == _MOST_TABLES:
+                raise ConfigError(f"It holds over {_MOST_TABLES} tables, one below another.")
+            grid = Grid(grid.rest)
+            tables.append(_rewritten(grid, str(len(tables) + 1)))
+    for table in tables:
+        table.separator = "" if separator else found
+        table.notes += encoding.notes(file.name)
+    if len(tables) > 1:
+        tables[0].notes.append("Another table starts below this one. Its name ends in _2.")
+    return tables
+
+
+def _as_it_is(file: Path, encoding: Encoding, separator: str, grid: Grid) -> Table:
+    names, copy = _named(grid.names), _nameless_file()
+    is_copied = copy_if_untidy(file, encoding, separator, grid, copy)
+    has_header = grid.head[0].line > 1 and not is_copied
+    is_ragged = any(len(row.cells) < len(names) for row in grid.head)
+    options = f"header = {has_header}, null_padding = {is_ragged}"
+    reader = _csv_reader(len(names), separator, options)
+    reader += " WHERE c0 IS NOT NULL" * (len(names) == 1)  # where a blank line would be a row
+    return Table("", copy if is_copied else file, reader, names, grid.notes, is_unchecked=True)
+
+
+def _rewritten(grid: Grid, name: str) -> Table:
+    """As plain CSV, less the columns that have neither heading nor values."""
+    names, copy, longest = _named(grid.names), _nameless_file(), 0
+    unused = [n for n, heading in enumerate(grid.names) if not heading]
+    text = io.TextIOWrapper(copy, "utf-8", newline="")
+    writer = csv.writer(text, lineterminator="\n")
+    for row in grid.body():
+        longest = max(longest, writer.writerow(row.cells))
+        unused = [n for n in unused if not row.cells[n]] if unused else unused
+    text.detach()
+    kept = [n for n in range(len(names)) if n not in unused] or [0]
+    options = f"header = false, max_line_size = {max(_LINE_BYTES, 4 * longest)}"
+    listed = ", ".join(f"c{old} AS c{new}" for new, old in enumerate(kept))
+    reader = f"SELECT {listed} {_csv_reader(len(names), ',', options)}"
+    return Table(name, copy, reader, [names[n] for n in kept], grid.notes)
+
+
+def _from_workbook(file: Path) -> list[Table]:
+    tables, problems = [], []
+    with scratch_folder() as scratch:
+        for sheet in unpack(file, scratch):
+            try:
+                found = _from_text(sheet.file, Encoding("utf-8"), ",", is_large=False)
+            except ConfigError as error:
+                problems.append(f"The sheet {sheet.name} was not read. {error}")
+                continue
+            for table in found:
+                table.name = f"{sheet.name}_{table.name}" if table.name else sheet.name
+                table.notes += sheet.notes
+            tables += found
+    if not tables:
+        raise ConfigError(problems[0])
+    for table in tables:
+        table.notes += problems
+    return tables
+
+
+def _from_parquet(file: Path) -> list[Table]:
+    reader = "FROM read_parquet($path, hive_partitioning = false)"
+    with connect() as db:
+        described = db.execute(f"DESCRIBE {reader.replace('$path', literal_path(file))}").fetchall()
+    names = _named(name for name, *_ in described)
+    reader += f" AS t({', '.join(f'c{n}' for n in range(len(names)))})"
+    return [Table("", file, reader, names, [], typed=frozenset(range(len(names))))]
+
+
+def _from_sqlite(file: Path) -> list[Table]:
+    """For a join with other files. By itself, a SQLite file is queried where it is."""
+    with closing(SQLite(file)) as db:
+        tables = [
+            db.run(f"SELECT * FROM {identifier(name)}", partial(from_rows, name))
+            for name in db.tables()
+        ]
+        for table in tables:
+            table.notes += db.notes()
+        return tables
+
+
+def from_rows(name: str, header: list[str], rows: Iterator[tuple[Any, ...]]) -> Table:
+    keys, copy = distinct_names(header), _nameless_file()
+    copy.writelines(f"{record}\n".encode() for record in json_records(keys, rows))
+    return _json_table(name, copy, "newline_delimited", dict.fromkeys(keys), [])
+
+
+def _from_json(file: Path) -> list[Table]:
+    tables = []
+    for name, rows, notes in read_records(file)[:_MOST_TABLES]:
+        copy = _nameless_file()
+        lines = (json.dumps(row, ensure_ascii=False) for row in rows)
+        copy.writelines(f"{well_formed(line)}\n".encode() for line in lines)
+        keys: dict[str, object] = dict.fromkeys(key for row in rows for key in row)
+        if any(isinstance(value, dict | list) for row in rows for value in row.values()):
+            with scratch_folder() as scratch:
+                path = Table("", copy, "", [], []).place(scratch)
+                keys = _structure(path, "newline_delimited")
+        tables.append(_json_table(name, copy, "newline_delimited", keys, notes))
+    return tables
+
+
+def _from_large_json(file: Path) -> list[Table]:
+    """A plain list of records, or one on each line, which DuckDB reads without our help."""
+    if not text_encoding(file).is_clean_utf8:
+        return []
+    with file.open(encoding="utf-8") as text:
+        start = block = text.read(_LARGE)
+        while block:
+            block, earlier = text.read(_LARGE), block
+            if "PRIVATE KEY" in earlier[-_LARGE:] + block[:20]:
+                refuse_private_key(earlier + block, file.name)
+    for form, pattern in {"array": r"\s*\[\s*\{", "newline_delimited": r"\{.*\}\s*\n\{"}.items():
+        if re.match(pattern, start):
+            with suppress(QueryError):
+                return [_json_table("", file, form, _structure(file, form), [])]
+    return []
+
+
+def _json_objects(path: str, form: str) -> str:
+    options = f"format = '{form}', compression = 'uncompressed', hive_partitioning = false"
+    return f"read_json_objects({path}, {options})"
+
+
+def _structure(file: Path, form: str) -> dict[str, object]:
+    """Every record's keys. DuckDB's own guess would also take any 01-02-03 for a date."""
+    with connect() as db:
+        objects = _json_objects(literal_path(file), form)
+        [(found,)] = db.execute(f"SELECT json_group_structure(json) FROM {objects}").fetchall()
+    if not isinstance(structure := json.loads(found), dict):
+        raise QueryError("Its records are not all objects.")
+    return structure
+
+
+def _json_table(
+    name: str, data: Path | IO[bytes], form: str, keys: dict[str, object], notes: list[str]
+) -> Table:
+    """Plain values are read as text, to be typed as any other. Nested ones keep their form."""
+    if not keys:
+        raise ConfigError("It is empty.")
+    names, cells, nested = _named(keys), [], set()
+    for n, (key, structure) in enumerate(keys.items()):
+        value = f"cells[{n + 1}]"
+        if isinstance(structure, dict | list) and (kind := _nested_type(structure)):
+            value = f"json_transform({value}, {quoted(json.dumps(kind))})"
+            nested.add(n)
+        cells.append(f"{value} AS c{n}")
+        keys[key] = quoted("/" + key.replace("~", "~0").replace("/", "~1"))
+    extracted = f"json_extract_string(json, [{', '.join(map(str, keys.values()))}]) AS cells"
+    source = f"FROM {_json_objects('$path', form)} SELECT {extracted}"
+    reader = f"FROM ({source}) SELECT {', '.join(cells)}"
+    return Table(name, data, reader, names, list(notes), typed=frozenset(nested))
+
+
+def _nested_type(structure: object) -> object:
+    """Text where values are of mixed kinds, and whole numbers that can go below zero."""
+    if isinstance(structure, list):
+        return [_nested_type(each) for each in structure or ["JSON"]]
+    if not isinstance(structure, dict):
+        return {"JSON": "VARCHAR", "NULL": "VARCHAR", "UBIGINT": "HUGEINT"}.get(
+            str(structure), structure
+        )
+    if not 0 < len({key.lower() for key in structure if key}) == len(structure) <= _MOST_COLUMNS:
+        return "JSON"
+    return {key: _nested_type(each) for key, each in structure.items()}

@@ -1,0 +1,169 @@
+"""Read a column as numbers, if that loses nothing."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from react_cli.files.numbers import GROUPERS, UNSIGNED
+from react_cli.files.tables.cells import CURRENCY, NUMBER, excerpt
+from react_cli.files.tables.reading import MOSTLY, Context, Reading, matches, shapes_of
+from react_cli.files.tables.sql import quoted
+
+_OCTET = r"(?:0|[1-9]\d{0,2})"
+# Postcodes, long ids, phone numbers and IP addresses.
+_CODE = rf"-?0\d.*|-?\d{{19,}}|\+(?:\d ?){{7,}}|{_OCTET}(?:\.{_OCTET}){{3}}"
+_PLAIN = r"-?(?:0|[1-9]\d{0,17})"
+_VERSION_HEADING = re.compile(r"(?i)(?<![a-z])(?:ver|versions?|release|section|clause)(?![a-z])")
+_DATE_HEADING = re.compile(r"(?i)(?<![a-z])(?:date|day|datum)(?![a-z])")
+_MARKS = {".": "point", ",": "comma"}
+_FLOAT_DIGITS = 17
+_Parts = dict[str, re.Match[str]]  # by shape
+
+
+def read_numbers(values: Counter[str], context: Context) -> Reading | None:
+    """None if the values are not numbers for the most part."""
+    example, counts = shapes_of(values.elements())
+    parts = {s: found for s in example if (found := NUMBER.fullmatch(s)) and _is_signed_once(found)}
+    fitting = {
+        mark: {s for s, found in parts.items() if re.fullmatch(UNSIGNED[mark], found["digits"])}
+        for mark in _MARKS
+    }
+    mark = max(_MARKS, key=lambda mark: sum(counts[shape] for shape in fitting[mark]))
+    if sum(counts[shape] for shape in fitting[mark]) < MOSTLY * counts.total():
+        return None
+    is_open = fitting["."] == fitting[","]
+    mark = (context.the_proved(_MARKS) or mark) if is_open else mark
+    codes = [shape for shape in example if re.fullmatch(_CODE, shape)]
+    if _are_all_codes(example, codes):
+        return Reading()
+    parts = {shape: parts[shape] for shape in example if shape in fitting[mark]}
+    units = {
+        shape: (found["before"] or "") + (found["after"] or "") for shape, found in parts.items()
+    }
+    loosely = _sql(parts, mark, is_strict=False)
+    if strays := [shape for shape in example if shape in codes or shape not in parts]:
+        return context.spoiled((example[shape] for shape in strays), "number", loosely)
+    by_unit = {unit: example[shape] for shape, unit in units.items()}
+    if len(by_unit) > 1 and not (len(by_unit) == 2 and _is_one_currency(by_unit)):
+        mixed = context.spoiled(by_unit.values(), "number", loosely)
+        return replace(mixed, note=f"The units differ, and none is converted. {mixed.note}")
+    if version := _version_like(values, example, context):
+        levels = "TRY_CAST(string_split(v, '.') AS BIGINT[])"
+        note = (
+            f"{context.name} is text, since a value like {version!r} may be a version. Sort "
+            f"versions by {context.twin('parts')}; {context.twin('number')} has them as numbers."
+        )
+        return Reading(note=note, twins={"parts": levels, "number": loosely})
+    notes = _remarks(parts, example, mark, "".join(by_unit), context)
+    marked = [
+        example[shape] for shape, found in parts.items() if re.search("[.,]", found["digits"])
+    ]
+    if is_open and marked and context.separator:
+        if not context.the_proved(_MARKS) and _is_two_ways(parts, context):
+            return _two_ways(parts, marked[0], context)
+        if context.separator != "," or mark == "," or "," in "".join(marked):
+            notes.append(f"{excerpt(marked[0])} was read with the {_MARKS[mark]} as decimal mark")
+    note = f"In {context.name}, {'; '.join(notes)}." if notes else ""
+    return Reading(
+        _sql(parts, mark, is_strict=True),
+        note,
+        is_open=is_open and bool(marked),
+        proves="" if is_open else mark,
+    )
+
+
+def _is_signed_once(found: re.Match[str]) -> bool:
+    signs = found["lead"] + (found["sign"] or "") + found["trail"]
+    return signs == "()" or (len(signs) < 2 and signs not in ("(", ")"))
+
+
+def _are_all_codes(shapes: dict[str, str], codes: list[str]) -> bool:
+    """Of one length, so that they sort as they should, or of a kind that nobody adds up."""
+    is_even = len(set(map(len, shapes))) == 1
+    if is_even and re.fullmatch(r"\d{3}( \d{3}){2,}", next(iter(shapes))):
+        return True
+    is_even = is_even and all(map(str.isdecimal, shapes))
+    return bool(codes) and (is_even or all(len(s) > 8 for s in shapes) or len(codes[0]) > 18)
+
+
+def _is_one_currency(units: dict[str, str]) -> bool:
+    """A sum of money may leave out its sign, but 0.5 beside 50% is another scale."""
+    return "" in units and bool(re.fullmatch(CURRENCY, "".join(units)))
+
+
+def _version_like(values: Counter[str], shapes: dict[str, str], context: Context) -> str:
+    """A value such as 2.10 that differs from 2.1 in the same column, or under such a heading."""
+    if not all(re.fullmatch(r"\d+(\.\d+)?", shape) for shape in shapes):
+        return ""
+    if _VERSION_HEADING.search(context.name):
+        return next((value for value in values if re.fullmatch(r"\d+\.\d+0", value)), "")
+    if any(not re.fullmatch(r"\d{1,2}\.(0|9\d?)", shape) for shape in shapes):
+        return ""
+    return next((v for v in values if v.endswith("0") and v[:-1] in values), "")
+
+
+def _is_two_ways(parts: _Parts, context: Context) -> bool:
+    """Nobody writes 2.750 beside a plain 600 unless the point parts thousands."""
+    digits = [found["digits"] for found in parts.values()]
+    is_padded = any("." in each and each.endswith("0") for each in digits)
+    return context.separator == ";" or (is_padded and any(map(str.isdecimal, digits)))
+
+
+def _two_ways(parts: _Parts, value: str, context: Context) -> Reading:
+    point, comma = (_sql(parts, mark, is_strict=False) for mark in _MARKS)
+    twins = {"decimal": point, "thousands": comma}
+    if "," in value:
+        twins = {"decimal": comma, "thousands": point}
+    note = (
+        f"{context.name} is text, since {value!r} can be read two ways. The column "
+        f"{context.twin('decimal')} takes its mark as decimal, and {context.twin('thousands')} "
+        "as parting thousands. Ask the user which, if the question does not tell."
+    )
+    return Reading(
+        note=note, twins=twins, unsettled=f"({point} + {comma}) IS NOT NULL", is_open=True
+    )
+
+
+def _remarks(
+    parts: _Parts, example: dict[str, str], mark: str, unit: str, context: Context
+) -> list[str]:
+    remarks = [f"the values are in {unit}"] if unit else []
+    if owed := [example[shape] for shape, found in parts.items() if found["trail"]]:
+        remarks.append(f"{excerpt(owed[0])} was read as negative")
+    fractions = {shape: found["digits"].partition(mark)[2] for shape, found in parts.items()}
+    padded = [example[s] for s, digits in fractions.items() if digits == "90" and mark in s]
+    if padded and not unit and "9" in fractions.values():
+        remarks.append(f"{padded[0]!r} was read as a number ({context.twin('text')} is as written)")
+    long = [s for s in parts if len(re.sub(r"[eE].*|\D", "", s).strip("0")) > _FLOAT_DIGITS]
+    if long:
+        remarks.append(f"long numbers are rounded ({context.twin('text')} is as written)")
+    if _DATE_HEADING.search(context.name) and all(
+        re.fullmatch("[34]\\d{4}", v) for v in example.values()
+    ):
+        remarks.append("the numbers may be a spreadsheet's dates: DATE '1899-12-30' + n::INT")
+    return remarks
+
+
+def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
+    """Strictly, a spelling that calls for another look at the column gives NULL."""
+    is_whole = is_strict and not any(re.search(f"[{mark}eE]", p["digits"]) for p in parts.values())
+    kind = "BIGINT" if is_whole else "DOUBLE"
+    plain = _PLAIN if is_whole else rf"{_PLAIN}(?:[{mark}]\d+)?(?:e[-+]\d+)?"
+    if is_strict and (is_whole or mark == ".") and all(re.fullmatch(plain, s) for s in parts):
+        return f"CASE WHEN {matches('v', plain)} THEN TRY_CAST(v AS {kind}) END"  # the quickest
+    units = {unit for found in parts.values() for unit in (found["before"], found["after"]) if unit}
+    unit = "(?:" + "|".join(re.escape(each) for each in sorted(units)) + ")?" if units else ""
+    digits = f"[{GROUPERS}]*{UNSIGNED[mark]}[{GROUPERS}]*"
+    signed = f"[-+−]?{unit} ?[-−]?{digits}{unit}|(?:\\({unit}|{unit} ?\\(){digits}{unit}\\)"
+    fits = matches("v", f"{signed}|{unit}{digits}{unit}-")
+    if is_strict:
+        fits += f" AND NOT {matches('v', _CODE + f'|.*[{mark}].*|.*[0-9][eE][-+0-9].*' * is_whole)}"
+    written, bare = "".join(parts), "v"
+    seen = [space for space in GROUPERS if space in written]
+    for dress in [*sorted(units, key=len, reverse=True), *seen, "," if mark == "." else "."]:
+        bare = f"replace({bare}, {quoted(dress)}, '')"
+    bare = f"replace({bare}, ',', '.')" if mark == "," else bare
+    bare = f"replace({bare}, '−', '-')" if "−" in written else bare
+    if any(found["trail"] for found in parts.values()):
+        bare = rf"regexp_replace({bare}, '^\((.*)\)$|^(.*)-$', '-\1\2')"
+    return f"CASE WHEN {fits} THEN TRY_CAST({bare} AS {kind}) END"

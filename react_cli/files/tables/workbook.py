@@ -1,0 +1,137 @@
+"""Turn a workbook's sheets into CSV, in a process of its own so that its memory can be capped."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from react_cli.errors import ConfigError
+
+_UNPACKED_MB, _MEMORY_MB, _MOST_CELLS = 500, 850, 20_000_000
+_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_IN_PARTS = "Save the sheet as CSV, or use a part of it."
+
+
+class Sheet(NamedTuple):
+    name: str
+    file: Path
+    notes: list[str]
+
+
+def unpack(file: Path, folder: Path) -> list[Sheet]:
+    """The sheets that hold anything, written into `folder`. Hidden ones come last."""
+    import psutil
+
+    # One far-flung cell makes the reader allocate the whole grid, and abort if it cannot.
+    command = [sys.executable, "-P", "-m", __name__, str(file), str(folder)]
+    quiet = subprocess.DEVNULL
+    child = psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+    with child, suppress(psutil.Error):
+        while child.poll() is None:
+            if child.memory_info().rss > _MEMORY_MB * 1_000_000:
+                child.kill()
+            with suppress(psutil.TimeoutExpired):
+                child.wait(0.02)
+    if not (report := folder / "sheets.json").exists():
+        raise ConfigError(f"It needs more than the limit of {_MEMORY_MB} MB of memory. {_IN_PARTS}")
+    if isinstance(found := json.loads(report.read_bytes()), str):
+        raise ConfigError(found)
+    return [Sheet(name, Path(path), notes) for name, path, notes in found]
+
+
+def _write_sheets(file: Path, folder: Path) -> list[Sheet]:
+    import python_calamine as calamine
+
+    notes, sheets = _check_archive(file) if zipfile.is_zipfile(file) else [], []
+    with file.open("rb") as opened:  # given a path, it would go by the name
+        book = calamine.CalamineWorkbook.from_filelike(opened)
+    visible = calamine.SheetVisibleEnum.Visible
+    for about in sorted(book.sheets_metadata, key=lambda about: about.visible != visible):
+        if about.typ != calamine.SheetTypeEnum.WorkSheet:
+            continue
+        sheet = book.get_sheet_by_name(about.name)
+        if sheet.height * sheet.width > _MOST_CELLS:
+            raise ConfigError(f"A sheet is over the limit of {_MOST_CELLS:,} cells. {_IN_PARTS}")
+        merged = []
+        with suppress(calamine.MergedCellsNotSupported):
+            merged = sheet.merged_cell_ranges
+        path, own = folder / f"{len(sheets)}.csv", [*notes]
+        own += [f"The sheet {about.name} is hidden."] * (about.visible != visible)
+        if sheet.start and _write_sheet(sheet, merged, path, own):
+            sheets.append(Sheet(about.name, path, own))
+    return sheets
+
+
+def _check_archive(file: Path) -> list[str]:
+    with zipfile.ZipFile(file) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _UNPACKED_MB * 1_000_000:
+            raise ConfigError(f"It unpacks to over the limit of {_UNPACKED_MB} MB. {_IN_PARTS}")
+        uncomputed = 0
+        for name in archive.namelist():
+            with archive.open(name) as part:  # fails on a part that is larger than it claims
+                while block := part.read(1 << 22):
+                    # A formula whose result is the empty text is marked as text.
+                    ends = (found.start() for found in _UNCOMPUTED.finditer(block))
+                    cells = (block[block.rfind(b"<c ", 0, end) : end] for end in ends)
+                    uncomputed += sum(b't="str"' not in cell for cell in cells)
+    advice = "Open it in a spreadsheet program and save it"
+    return [f"{uncomputed:,} formula(s) in this workbook have no saved value. {advice}."][
+        :uncomputed
+    ]
+
+
+def _write_sheet(sheet: Any, merged: list[Any], path: Path, notes: list[str]) -> bool:
+    """Each row stays on the line of its number. A label merged down is repeated."""
+    reach = {start: end[0] for start, end in merged if end[0] > start[0]}
+    carried: dict[int, tuple[str, int]] = {}
+    has_cells = has_repeats = False
+    with path.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, lineterminator="\n")
+        for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+            cells = [value if type(value) is str else as_text(value) for value in values]
+            left = sheet.end[1] + 1 - len(cells)
+            for n, value in enumerate(values if reach else ()):
+                if (at, left + n) in reach and isinstance(value, str):
+                    carried[n] = value, reach[at, left + n]
+                elif n in carried and at <= carried[n][1]:
+                    cells[n], has_repeats = carried[n][0], True
+            has_cells = has_cells or any(cells)
+            writer.writerow(cells)
+    notes += ["A label that is merged over several rows was given to each."] * has_repeats
+    return has_cells
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, float):
+        # Spreadsheets show 15 digits; the rest is the noise of binary fractions.
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(value).lower() if isinstance(value, bool) else str(getattr(value, "value", value))
+
+
+def _main(file: Path, folder: Path) -> None:
+    found: list[Sheet] | str
+    try:
+        found = _write_sheets(file, folder) or "It is empty."
+    except ConfigError as error:
+        found = str(error)
+    except MemoryError:
+        return
+    except BaseException as error:  # a panic in the reader is no Exception
+        found = (
+            f"It is not a workbook, or is damaged or locked ({error}). "
+            "Save it again with no password, or unpack it if it is an archive."
+        )
+    (folder / "sheets.json").write_text(json.dumps(found, default=str))
+
+
+if __name__ == "__main__":
+    _main(*map(Path, sys.argv[1:]))
