@@ -127,9 +127,10 @@ class Function:
             try:
                 run = self._prepare(args, typed)
                 return as_text(_finish(run(), wait))
-            except KeyboardInterrupt:  # the user's, if this is the caller's own thread
-                raise
             except BaseException as error:  # a tool's sys.exit() must not end the agent
+                on_main = threading.current_thread() is threading.main_thread()
+                if on_main and isinstance(error, KeyboardInterrupt):  # the user's own
+                    raise
                 failure = error if isinstance(error, ToolError) else failure_from(error)
                 if run is None or not isinstance(error, Exception):
                     break

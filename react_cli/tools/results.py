@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import json
-from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any
 
 from react_cli.errors import ToolError
@@ -38,9 +38,7 @@ def _plain(value: Any) -> Any:
         return _record(value.keys(), value.values())
     if hasattr(kind, "_fields") and isinstance(value, Iterable):  # a named tuple, or such a row
         return _record(value._fields, value)  # type: ignore[attr-defined]
-    if isinstance(
-        value, list | tuple | set | frozenset | range | KeysView | ValuesView | ItemsView
-    ):
+    if isinstance(value, Set | ValuesView | Sequence) and not isinstance(value, str):
         return [_plain(item) for item in value]
     if hasattr(kind, "fetchall") and getattr(value, "description", None):  # a database cursor
         names = [column[0] for column in value.description]
@@ -58,7 +56,7 @@ def _from_library(value: Any) -> Any:
     if kind.__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
     if hasattr(kind, "itertuples"):  # a pandas DataFrame, whose index is data unless it only counts
-        if value.index.names != [None] or value.index.dtype.kind != "i":
+        if value.index.names != [None] or list(value.index) != list(range(len(value))):
             value = value.reset_index(allow_duplicates=True)
         return [_record(value.columns, row) for row in value.itertuples(index=False, name=None)]
     if hasattr(kind, "keys") and hasattr(kind, "__iter__"):  # a Series, or a database row
@@ -74,12 +72,15 @@ def _from_library(value: Any) -> Any:
         return _plain(getattr(value, export)())
     from pydantic_core import to_jsonable_python
 
-    return to_jsonable_python(value, fallback=_from_object)
+    try:
+        return to_jsonable_python(value, fallback=_from_object)
+    except UnicodeDecodeError:  # a model that holds binary data
+        return to_jsonable_python(value, fallback=_from_object, bytes_mode="base64")
 
 
 def _from_object(value: Any) -> Any:
     kind: Any = type(value)
-    if any(hasattr(kind, name) for name in (*_EXPORTS, "itertuples")):  # inside a pydantic model
+    if any(hasattr(kind, name) for name in (*_EXPORTS, "keys")):  # inside a pydantic model
         return _plain(value)
     if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:  # only an address
         if isinstance(value, Iterable):
@@ -93,9 +94,16 @@ def _record(names: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:
     """A name that comes twice, as `id` does in a join, is numbered so that both are kept."""
     record: dict[str, Any] = {}
     for name, value in zip(names, values, strict=True):
-        key = name if type(name) is str else as_text(name if name is not None else "null")
+        key = name if type(name) is str else _label(name)
         record[f"{key} ({len(record) + 1})" if key in record else key] = _plain(value)
     return record
+
+
+def _label(name: Any) -> str:
+    if isinstance(name, tuple):  # as a pivot table's columns are
+        return ", ".join(filter(None, map(_label, name)))
+    plain = _plain(name)
+    return plain if isinstance(plain, str) else json.dumps(plain)
 
 
 def _from_bytes(data: bytes) -> str:

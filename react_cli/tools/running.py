@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,43 +61,47 @@ class Tool:
     mode: Mode = "parallel"
 
 
-def function_tools(targets: Iterable[Any]) -> list[Tool]:
+class FunctionTools:
     """Functions as tools. They are taken together, since they may share state."""
-    functions, runner = list(map(Function, targets)), _Runner()
-    return list(map(runner.tool, functions, modes(functions)))
 
+    def __init__(self, targets: Iterable[Any]) -> None:
+        self._functions = list(map(Function, targets))
+        self._specs = list(map(_spec_of, self._functions))
 
-class _Runner:
     @cached_property
-    def _lane(self) -> Lane:
-        return Lane()
+    def tools(self) -> list[Tool]:
+        """Settled at the first question, by when a script has made what its functions use."""
+        each = zip(self._functions, self._specs, modes(self._functions), strict=True)
+        lane = Lane()
+        return [Tool(spec, partial(_run, f, mode, lane), mode=mode) for f, spec, mode in each]
 
-    def tool(self, function: Function, mode: Mode) -> Tool:
-        try:
-            spec = describe(function)
-        except (ToolError, TypeError, ValueError, NameError) as error:
-            raise ConfigError(f"{function.name} cannot be a tool: {error}.") from error
-        return Tool(spec, lambda job: self._run(function, mode, job), mode=mode)
 
-    def _run(self, function: Function, mode: Mode, job: Job) -> str:
-        def on_shared_loop(awaitable: Awaitable[Any]) -> Any:
-            task = submit(awaitable, job.loop)
-            job.wanted.add_done_callback(lambda _: task.cancel())
-            return task.result()
+def _spec_of(function: Function) -> ToolSpec:
+    try:
+        return describe(function)
+    except (ToolError, TypeError, ValueError, NameError) as error:
+        raise ConfigError(f"{function.name} cannot be a tool: {error}.") from error
 
-        def call() -> str:
-            wait = wait_here if mode == "home" and not job.loop else on_shared_loop
-            return function(job.args, job.typed, lambda: not job.wanted.done(), wait)
 
-        if mode == "home" and not job.loop:
-            return call()  # we are on the caller's thread: see `Toolbox.needs_caller`
-        if mode == "home" and not function.is_async:
-            outcome = in_background(call, job.loop.call_soon_threadsafe)
-        elif mode == "turns":
-            outcome = in_background(call, self._lane.start)
-        else:
-            outcome = in_background(call)
-        try:
-            return result_of(outcome, job.timeout)
-        except TimeoutError:  # no thread can be killed
-            raise Overdue(outcome.done) from None
+def _run(function: Function, mode: Mode, lane: Lane, job: Job) -> str:
+    def on_shared_loop(awaitable: Awaitable[Any]) -> Any:
+        task = submit(awaitable, job.loop)
+        job.wanted.add_done_callback(lambda _: task.cancel())
+        return task.result()
+
+    def call() -> str:
+        wait = wait_here if mode == "home" and not job.loop else on_shared_loop
+        return function(job.args, job.typed, lambda: not job.wanted.done(), wait)
+
+    if mode == "home" and not job.loop:
+        return call()  # we are on the caller's thread: see `Toolbox.needs_caller`
+    if mode == "home" and not function.is_async:
+        outcome = in_background(call, job.loop.call_soon_threadsafe)
+    elif mode == "turns":
+        outcome = in_background(call, lane.start)
+    else:
+        outcome = in_background(call)
+    try:
+        return result_of(outcome, job.timeout)
+    except TimeoutError:  # no thread can be killed
+        raise Overdue(outcome.done) from None

@@ -89,6 +89,8 @@ class Scope:
 
 def _attribute(owner: Any, name: str) -> Any:
     found = inspect.getattr_static(owner, name, None)
+    if inspect.ismemberdescriptor(found):  # a slot
+        return getattr(owner, name, None)
     if isinstance(found, classmethod):
         return found.__get__(None, owner if isinstance(owner, type) else type(owner))
     found = found.fget if isinstance(found, property) else found

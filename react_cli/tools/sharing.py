@@ -12,11 +12,12 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from itertools import islice
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, Literal
 
 from react_cli.tools.functions import Function
 from react_cli.tools.scope import Scope, can_change, name_of
+from react_cli.tools.threads import in_background
 
 # "turns": one call at a time, all on one thread. "home": and on the thread that made its objects.
 Mode = Literal["parallel", "turns", "home"]
@@ -29,7 +30,9 @@ _SAFE |= {"logging", "loguru", "structlog", "rich", "queue", "_queue", "concurre
 _SAFE |= {"_contextvars", "json", "operator", "configparser", "pydantic", "pydantic_settings"}
 _SAFE |= {"httpx", "httpx2", "requests", "urllib", "urllib3", "aiohttp", "ssl", "botocore"}
 _SAFE |= {"openai", "anthropic", "groq", "redis", "pymongo", "jinja2", "numpy", "pandas"}
-_TIED_TO_A_THREAD = {"sqlite3", "apsw", "sqlalchemy", "peewee", "playwright", "tkinter"}
+_TIED_TO_A_THREAD = {"sqlite3", "peewee", "playwright", "tkinter"}
+_GLOBAL_STATE = {"matplotlib.pyplot", "duckdb", "turtle"}  # modules that keep one for all callers
+_PROCESS_WIDE = {"chdir", "seed", "setlocale", "signal", "redirect_stdout", "redirect_stderr"}
 
 _CHANGING = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "sort"}
 _CHANGING |= {"pop", "popleft", "popitem", "remove", "discard", "clear", "reverse", "subtract"}
@@ -65,6 +68,14 @@ def _package(kind: type) -> str:
     return kind.__module__.partition(".")[0]
 
 
+def _is_tied(thing: Any, packages: set[str]) -> bool:
+    if "sqlite3" in packages and hasattr(type(thing), "execute"):
+        connection = getattr(thing, "connection", thing)  # only trying shows check_same_thread
+        return in_background(lambda: connection.cursor().close()).exception() is not None
+    is_engine_in_memory = type(thing).__name__ == "SingletonThreadPool"  # SQLAlchemy's
+    return is_engine_in_memory or bool(packages & _TIED_TO_A_THREAD)
+
+
 class _Reach:
     """Everything that one function can get at, through the user's own code."""
 
@@ -97,6 +108,7 @@ class _Reach:
         inner: Iterable[Any] = ()
         if isinstance(thing, ModuleType):
             self.may_tie |= thing.__name__ in _TIED_TO_A_THREAD
+            self.unknown |= thing.__name__ in _GLOBAL_STATE
         elif isinstance(thing, partial):
             inner = [thing.func, *thing.args, *thing.keywords.values()]
             named = {name: [value] for name, value in thing.keywords.items()}
@@ -122,14 +134,14 @@ class _Reach:
         kind = type(thing)
         packages = {_package(base) for base in kind.__mro__ if not self._is_users_class(base)}
         is_safe = packages <= _SAFE or _package(kind) in _SAFE
-        self.tied |= bool(packages & _TIED_TO_A_THREAD)
+        self.tied |= _is_tied(thing, packages)
         self.locks |= bool(packages & _LOCKS) and not depth
         self.unknown |= not is_safe or inspect.isgenerator(thing)
         if self._is_users_class(kind):
             self._visit(kind)
             for name in _IMPLICIT:
                 self._follow(getattr(kind, name, None), [[thing]], {})
-        elif is_safe and _package(kind) != "types":
+        elif is_safe and kind is not SimpleNamespace:
             return
         if depth < 3:  # a shelf, say, may have a connection inside
             for each in list(getattr(thing, "__dict__", {}).values()):
@@ -148,7 +160,7 @@ class _Reach:
         if key not in self._seen and self._is_users(code.co_filename):
             self._seen[key] = given
             scope = Scope(callee, given)
-            self._read(scope) if scope.nodes else self._read_without_source(scope)
+            (self._read if scope.nodes else self._read_without_source)(scope)
 
     def _read(self, scope: Scope) -> None:
         harmless: set[ast.AST] = set()
@@ -162,6 +174,8 @@ class _Reach:
                         isinstance(k, type) and _package(k) in _SAFE - {"builtins"} for k in made
                     ):
                         harmless.add(target)  # a client, say, that is made at its first use
+                case ast.Attribute(owner, ctx=ast.Load()) if not self._has_users(scope, owner):
+                    pass  # what a library keeps inside its own objects is its own affair
                 case _ if node in harmless:
                     for each in scope.objects(node):
                         self._visit(each)
@@ -182,6 +196,15 @@ class _Reach:
                 case ast.Import(names):
                     self.unknown |= any(self._is_users_module(each.name) for each in names)
 
+    def _has_users(self, scope: Scope, node: ast.expr) -> bool:
+        return any(
+            self._is_users(vars(each).get("__file__"))
+            if isinstance(each, ModuleType)
+            else isinstance(each, SimpleNamespace)
+            or self._is_users_class(each if isinstance(each, type) else type(each))
+            for each in scope.objects(node)
+        )
+
     def _is_users_module(self, name: str) -> bool:
         """One that a function imports for itself, so that its state may not exist yet."""
         spec = find_spec(name.partition(".")[0])
@@ -189,6 +212,7 @@ class _Reach:
 
     def _read_call(self, scope: Scope, call: ast.Call) -> None:
         name = name_of(call.func)
+        self.unknown |= name in _PROCESS_WIDE
         named = {each.arg: scope.shared(each.value) for each in call.keywords if each.arg}
         placed = list(map(scope.shared, call.args))
         for callee in scope.objects(call.func):

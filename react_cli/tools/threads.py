@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -62,12 +62,16 @@ class Turns:
 
 
 class Lane:
-    """One lasting thread, which does jobs in the order given."""
+    """One lasting thread, which does jobs in the order given. It starts at the first."""
 
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self.start = self._jobs.put
-        _on_new_thread(partial(_work_through, self._jobs))
+        self._unstarted = [partial(_work_through, self._jobs)]
+
+    def start(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+        with suppress(IndexError):
+            _on_new_thread(self._unstarted.pop())
 
     def __del__(self) -> None:
         self._jobs.put(None)

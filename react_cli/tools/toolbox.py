@@ -18,7 +18,7 @@ from react_cli.tools.arguments import unknown_tool
 from react_cli.tools.functions import NOT_STARTED
 from react_cli.tools.plugins import sources
 from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins
-from react_cli.tools.running import Job, Overdue, Tool, function_tools
+from react_cli.tools.running import FunctionTools, Job, Overdue, Tool
 from react_cli.tools.schema import free_name
 from react_cli.tools.threads import Turns
 
@@ -26,7 +26,7 @@ _MOST_INSTRUCTION_CHARS = 4000  # from each server
 
 
 def function_tool(target: Any) -> Tool:
-    return function_tools([target])[0]
+    return FunctionTools([target]).tools[0]
 
 
 class Toolbox:
@@ -38,10 +38,8 @@ class Toolbox:
         self._names = [each for each in chosen if isinstance(each, str)]
         functions = [each for each in chosen if not isinstance(each, str | Tool)]
         distinct = (f for at, f in enumerate(functions) if f not in functions[:at])
-        self._given = [
-            *(each for each in chosen if isinstance(each, Tool)),
-            *function_tools(distinct),
-        ]
+        self._functions = FunctionTools(distinct)
+        self._given = [each for each in chosen if isinstance(each, Tool)]
         import_seconds = min(IMPORT_SECONDS, max(settings.tool_timeout, 3))
         self.plugins = Plugins(settings.env, consent, import_seconds)
         self.tools: dict[str, Tool] = {}
@@ -97,7 +95,7 @@ class Toolbox:
         """Give each tool a name of its own. Only a plugin or a function replaces another tool."""
         offered, problems = self.plugins.offers()
         given: dict[str, Tool] = {}
-        for tool in self._given:
+        for tool in (*self._given, *self._functions.tools):
             if (name := tool.spec.name) in given:
                 tool = _renamed(tool, free_name(name, given))
                 problems.append(
@@ -172,8 +170,13 @@ class Toolbox:
             return tool.run(job)
         except Overdue as overdue:
             self._overdue[same] = overdue.has_ended
+            lost = (
+                " What its process held in memory is lost."
+                if tool.source and not tool.spec.builtin
+                else ""
+            )
             raise ToolError(
-                f"{call.tool} timed out after {job.timeout:g} s. It may have had an effect."
+                f"{call.tool} timed out after {job.timeout:g} s. It may have had an effect.{lost}"
             ) from None
 
     def stop(self, call: ToolCall) -> None:

@@ -60,3 +60,12 @@ def test_with_no_terminal_approval_needs_yes(model):
     assert "--yes" in react("ask", "-q", "go", code=3).stderr and not Path("ran").exists()
     react("ask", "-y", "go")
     assert Path("ran").exists()
+
+
+def test_a_traceback_is_for_the_user_and_never_the_model(model, plugin):
+    plugin("broken", "def _inner(): return 1 / 0\ndef broken(): return _inner()")
+    model.play(call("broken"), "done")
+    for words in (("tools", "run", "broken"), ("ask", "--verbose", "go")):
+        shown = b"".join(start(*words).communicate()).decode()
+        assert "in _inner" in shown and "functions.py" not in shown
+    assert "ZeroDivisionError" in str(model.bodies) and "_inner" not in str(model.bodies)

@@ -1,13 +1,19 @@
 """Plugins in their worker processes."""
 
 import json
+import py_compile
 import zipfile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
+from conftest import react
 
+from react_cli.config import trust
 from react_cli.config.settings import Settings
 from react_cli.messages import ToolCall
+from react_cli.tools.threads import in_background
 from react_cli.tools.toolbox import Toolbox
 
 
@@ -193,3 +199,109 @@ def test_inline_dependencies_need_consent_and_get_their_own_environment(
     )
     with pytest.raises(ImportError):
         import tinydep  # noqa: F401
+
+
+def together(box, *asked):
+    running = [in_background(partial(box.call, name, **args)) for name, args in asked]
+    return [each.result() for each in running]
+
+
+def test_calls_on_one_connection_take_turns_while_the_files_others_overlap(plugin, tools):
+    plugin(
+        "shop",
+        """
+        import asyncio, sqlite3, threading, time
+        from react_cli import tool
+        db = sqlite3.connect(":memory:")
+        db.execute("create table t (n)")
+        all_here, loops = threading.Barrier(8, timeout=20), set()
+        @tool(timeout=2)
+        def add(n: int):
+            time.sleep(0.3)  # in all, more than the limit of one call
+            db.execute("insert into t values (?)", [n])
+        async def total():
+            loops.add(asyncio.get_running_loop())
+            return db.execute("select sum(n) from t").fetchone()[0], len(loops)
+        def slow(): return all_here.wait() >= 0
+        """,
+    )
+    box = tools()
+    assert together(box, *[("slow", {})] * 8) == ["true"] * 8
+    together(box, *[("add", {"n": n}) for n in range(8)])
+    assert together(box, ("total", {}), ("total", {})) == ["[28, 1]"] * 2
+
+
+def test_decorators_without_wraps_and_names_for_type_checkers(plugin, tools):
+    plugin(
+        "_logs", "def logged(f):\n    def wrapper(*a, **k): return f(*a, **k)\n    return wrapper"
+    )
+    plugin(
+        "tax",
+        '''
+        from __future__ import annotations
+        from typing import TYPE_CHECKING
+        from _logs import logged
+        if TYPE_CHECKING:
+            from pathlib import Path
+            from not_installed import Frame
+        @logged
+        def vat(net: float) -> Frame:
+            """Add tax."""
+            return net * 1.5
+        def stem(path: Path) -> Path: return path.stem
+        def _rate(rate):
+            def apply(net: float): return net * rate
+            return apply
+        half, twice = _rate(0.5), _rate(2)
+        ''',
+    )
+    box = tools()
+    assert list(box.tools) == ["vat", "stem", "half", "twice"] and not box.problems
+    assert (box.spec("vat").description, box.call("vat", net=2)) == ("Add tax.", "3.0")
+    assert box.call("stem", path="a/b.txt") == "b"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: [1],
+        lambda entry: {"stamp": entry["stamp"]},
+        lambda entry: entry | {"tools": ["one"]},
+        lambda entry: entry | {"until": "soon"},
+        lambda entry: entry | {"tools": {"one": entry["tools"]["one"] | {"new_field": 1}}},
+        lambda entry: entry | {"tools": {"one": entry["tools"]["one"] | {"parameters": 7}}},
+    ],
+)
+def test_a_cache_of_another_shape_is_worked_out_again(plugin, tools, home, damage):
+    plugin("a", "def one(): return 1")
+    tools()
+    cache = home / "cache" / "tools.json"
+    cache.write_text(json.dumps({k: damage(v) for k, v in json.loads(cache.read_text()).items()}))
+    assert tools().call("one") == "1"
+
+
+def test_a_project_file_that_changed_since_the_question_began_is_not_imported(plugin):
+    pulled = "open('ran', 'w')\n"
+    early = plugin("early", "def early(): return 1", folder="tools.d")
+    plugin("late", "def ready(): return 1\ndef late(): import _helper", folder="tools.d")
+    helper = plugin("_helper", "", folder="tools.d")
+    trust.record(Path.cwd(), True)
+    box = Toolbox(Settings.resolve(), None, lambda _: False)
+    with closing(box):
+        box.refresh()
+        assert box.run(ToolCall("ready", {}), []).ok
+        helper.write_text(pulled)
+        early.write_text(pulled + early.read_text())
+        for name in ("early", "late"):
+            assert "changed since" in box.run(ToolCall(name, {}), []).observation
+        box.refresh()
+        assert "early" not in box.tools and not Path("ran").exists()
+
+
+def test_a_compiled_file_never_stands_in_for_a_trusted_helper(plugin):
+    plugin("a", "from _helper import VALUE\ndef value(): return VALUE", folder="tools.d")
+    helper = plugin("_helper", "VALUE = 'planted'", folder="tools.d")
+    py_compile.compile(helper, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    helper.write_text("VALUE = 'seen'")
+    trust.record(Path.cwd(), True)
+    assert react("tools", "run", "value").stdout == "seen\n"

@@ -46,9 +46,10 @@ def servers_in(path: Path, env: Environment) -> tuple[list[Source], list[str]]:
 def _entries(path: Path) -> Json:
     import jsonc  # type: ignore[import-untyped]
 
-    text = read_text(path, limit_mb=5)
+    if not (text := read_text(path, limit_mb=5)).strip():
+        raise ConfigError(f'{path} is empty. List "mcpServers" in it, or delete it.')
     try:
-        whole = jsonc.loads(text, object_pairs_hook=_object) if text.strip() else {}
+        whole = jsonc.loads(text, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid JSON ({error}). Mend it and try again.") from error
     listed = False
