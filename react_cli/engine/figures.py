@@ -26,11 +26,13 @@ Kind = Literal["number", "date", "time", "name", "place", "rows"]
 _CELL = "\0"  # stands for a comma that parts cells, so that the row 7,250 is two numbers
 _QUOTED = re.compile(r'"[^"\n]*"')
 _PARTS_CELLS = re.compile(r"[^\d\s],\S|\S,[^\d\s]")
+_YEAR_AND_CELL = re.compile(r"(?:19|20)\d\d,\d")
 _TIGHT_LIST = re.compile(r"\[[-\d.,]+\]")
-_NUMBERING = r"^[ \t>#*|]*+\(?\d{1,3}[.)](?=[* \t])"
+_NUMBERING = re.compile(r"^[ \t>#*|]*+\(?(\d{1,3})[.)](?=[* \t])", re.MULTILINE)
 _CITATION = r"(?<=\w\.)[A-Za-z]\w{0,7}:\d+(?:[-–]\d+)?"
+# Numbers that point into a text, or count its rows.
 _PLACES = re.compile(
-    rf"{_NUMBERING}|{_CITATION}|(?<=[A-Za-z]):\d+(?=: )"
+    rf"{_CITATION}|(?<=[A-Za-z]):\d+(?=: )"
     r"|\b(?i:lines?|pages?|slide) \d+(?:(?:[-–]| of )\d+)?(?![.,]?\d)|^ +\d+(?=\t)|\[\d{1,3}\](?!,)"
     r"|(?P<rows>(?<![\d,.])\d[\d,]* rows?\b)",
     re.MULTILINE,
@@ -38,10 +40,11 @@ _PLACES = re.compile(
 _NOT_CLAIMS = re.compile(
     r"^[ \t]*(```|~~~)(?P<data>json|csv|text)?.*?(?:^[ \t]*\1|\Z)"  # code, unless it is data
     r"|(?<!`)`(?=[^`\n]*(?:[=(){}\[\];<>_\\]| --?[a-z]|[a-z] [a-z]))[^`\n]*`(?!`)"
-    rf"|{_NUMBERING}|{_CITATION}"
+    rf"|{_CITATION}"
     r"|\b(?i:step|option|part) \d{1,2}\b|(?<!: )\[\^?\d{1,2}\]",
     re.DOTALL | re.MULTILINE,
 )
+# Ids, versions and the like, which mean something only when whole.
 _NAMES = re.compile(
     rf"""(?<![\w])(?:
         [\da-f]{{8}}(?:-[\da-f]{{4,12}}){{4}}
@@ -66,7 +69,9 @@ _ENGLISH = re.compile(r"\b(?:the|is|are|was|were|of|and|it|has|have|with|to|at|a
 _PROSE = re.compile(r"[^\W\d_]{2} [^\W\d_]+ [^\W\d_]{2}|\d ?€")
 _WORD = re.compile(r"[^\W\d_]+|#")
 _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
+# A plural after a number makes it a count, unless one of these words before it makes it a name.
 _COUNTED = re.compile(r" [a-z]{2,}[a-rt-z]s\b| people\b")
+_INTRODUCING = "in the for since # id number user order customer ticket invoice account item"
 _LEAST_NAME_DIGITS = 3  # H2O and GPT-4 claim nothing; a booking reference does
 _LEAST_SPELLED = 13  # "one of the two" claims nothing
 
@@ -116,7 +121,7 @@ class Figure:
     def is_measure(self) -> bool:
         """Whether it is written as an amount of something, as no id or year is."""
         is_counted = _COUNTED.match(self.within, self.end)
-        is_named = self.word_before in ("in", "the", "for", "since", "#")
+        is_named = self.word_before in _INTRODUCING.split()
         return bool(self.unit or self.sign or self.values[0] != self.digits) or bool(
             is_counted and not is_named
         )
@@ -146,9 +151,12 @@ def figures_in(text: str, is_answer: bool = False) -> list[Figure]:
         rest = blanked(rest, [(figure.start, figure.end) for figure in figures])
 
     if is_answer:
+        rest = re.sub(r"(?<!\w)_+", lambda emphasis: "*" * len(emphasis[0]), rest)
+        rest = blanked(rest, [match.span() for match in _numbering(rest)])
         rest = blanked(rest, [m.span() for m in _NOT_CLAIMS.finditer(rest) if not m["data"]])
     take([Figure("date", d.text, d.start, within, parts=d.readings) for d in find_dates(rest)])
     if not is_answer:
+        take([_marker("place", match, within) for match in _numbering(rest)])
         take([_marker("rows" if m["rows"] else "place", m, within) for m in _PLACES.finditer(rest)])
     take([Figure("time", t.text, t.start, within, parts=t.readings) for t in find_times(rest)])
     take([_marker("name", match, within) for match in _NAMES.finditer(rest)])
@@ -170,6 +178,15 @@ def claims_in(answer: str) -> list[Figure]:
     ]
 
 
+def _numbering(text: str) -> list[re.Match[str]]:
+    """Of lists. With no 41 or 43 beside it, the 42 of "42. That is all" is no item's number."""
+    items = list(_NUMBERING.finditer(text))
+    counts = {int(item[1]) for item in items}
+    return [
+        item for item in items if int(item[1]) == 1 or counts & {int(item[1]) + n for n in (-1, 1)}
+    ]
+
+
 def _has_many_digits(name: str) -> bool:
     return sum(map(str.isdigit, name)) >= _LEAST_NAME_DIGITS
 
@@ -186,7 +203,7 @@ def _with_cells_marked(text: str) -> str:
         bare = _QUOTED.sub(lambda match: "x" * len(match[0]), line) if '"' in line else line
         if "," not in bare or (", " in bare and len(bare.split()) > 3):
             continue
-        if _PARTS_CELLS.search(bare):
+        if _PARTS_CELLS.search(bare) or (len(lines) > 1 and _YEAR_AND_CELL.match(bare)):
             widths.add(bare.count(","))
         if bare.count(",") in widths:
             ends = accumulate(len(cell) + 1 for cell in bare.split(","))

@@ -1,6 +1,7 @@
 """Look up each figure and address of an answer in what the user said and the tools returned."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,8 +17,10 @@ from react_cli.messages import Message, Question, Receipt, Step
 WORKED_OUT = "worked out"  # a receipt's source, where its excerpt is the working
 
 # What keeps the check under a second, however long the conversation.
-_MOST_READ, _MOST_SEARCHED, _MOST_TOTALLED = 150_000, 600_000_000, 1000
-_SHORT = 200
+_MOST_READ = 80_000  # as `_effort` counts
+_SHORT = 100  # a text that is read even so
+_MOST_SEARCHED = 600_000_000  # characters
+_MOST_TOTALLED = 1000  # figures in one result
 
 
 class _Hit(NamedTuple):
@@ -52,9 +55,9 @@ class _Evidence:
         self._order = {source: at for at, source in enumerate(self._in_time)}
         to_read, self._to_search = _MOST_READ, _MOST_SEARCHED
         for source in self._sources:
-            fits = len(source.text) <= max(to_read, _SHORT)
+            fits = _effort(source.text) <= max(to_read, _SHORT)
             source.chars_read = len(source.text) if fits else max(0, to_read // 5)
-            to_read -= source.chars_read
+            to_read -= _effort(source.text[: source.chars_read])
         self._made_up: dict[Source, str | None] = {}  # an operand that has no source
         self._doubts: dict[str, str] = {}  # why a figure that is there does not count
         self._lines_with = cache(self._search)
@@ -168,6 +171,12 @@ def _sources_by_turn(messages: Sequence[Message]) -> list[list[Source]]:
             if origin != "model" and (text or call):
                 turns[-1].append(Source(labels[origin] + earlier, text, call))
     return turns
+
+
+def _effort(text: str) -> int:
+    """Of reading it, in digits: other characters are passed over much faster."""
+    digits = sum(text.count(digit, 0, _MOST_READ * 8) for digit in string.digits)
+    return digits + len(text) // 8
 
 
 def _as_found(claim: Figure, found: Found) -> Figure:

@@ -186,11 +186,16 @@ def _factors(figure: Figure, claim: Figure) -> list[Decimal]:
 def _vouches(figure: Figure, value: Decimal, claim: Figure) -> bool:
     """Whether the figure is that quantity, and no mere digits of a date, an id or a place."""
     if figure.kind == "number":
-        before, after = figure.line if claim.sign < 0 else ("", "")
+        before, after = figure.line
         is_bracketed = before.rstrip("$€£").endswith("(") and after.startswith(")")  # in accounts
-        if claim.sign and claim.sign != (figure.sign or (-1 if is_bracketed else 1)) and value:
+        if (
+            claim.sign
+            and claim.sign != (figure.sign or (-1 if is_bracketed and claim.sign < 0 else 1))
+            and value
+        ):
             return False
-        is_id = claim.is_measure and _ID.search(figure.heading)
+        is_key = not before.strip() and after.startswith(":")  # of a numbered line, perhaps
+        is_id = claim.is_measure and not figure.unit and (is_key or _ID.search(figure.heading))
         # "Order 762 contains" is no count, if the key is order_id.
         return not is_id or figure.heading.lower().startswith(claim.word_before or " ")
     if value != claim.digits or claim.unit or claim.sign:

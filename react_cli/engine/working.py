@@ -12,6 +12,7 @@ from react_cli.files.units import PER_CENT, UNITS, Unit
 
 # The highest odds that a wrong figure of the same size and precision would fit some sum too.
 _MOST_ODDS = {False: 0.03, True: 0.003}  # lower where the answer does not cite the terms
+_DEGREES = UNITS["°c"], UNITS["°f"]  # which no product or ratio gives
 _LARGEST = 10**13  # that a float holds to the cent
 _MOST_OPERANDS, _MOST_TERMS_SHOWN = 16, 8
 
@@ -55,6 +56,7 @@ def _fitting(claim: Figure, sums: list[Sum], is_far: bool = False) -> str | None
             if wanted / 2 <= abs(each.value) <= wanted * 2
             and each.value * claim.sign >= 0
             and _suits(each.unit, claim.unit)
+            and (each.unit or claim.unit not in _DEGREES)
         }
         best = min(near, key=lambda size: abs(size - wanted), default=0)
         # How much of the span from half the claim to twice it is taken up by sums.
@@ -62,8 +64,10 @@ def _fitting(claim: Figure, sums: list[Sum], is_far: bool = False) -> str | None
             taken = len(near) * max(high - low, step)
         elif best == wanted:  # only others that are as round could have matched as well
             taken = (sum(round(size / step, 6).is_integer() for size in near) - 1) * step
-        else:  # a share is seldom exact, whereas a total that is only near is suspect
-            taken = (len(near) - (claim.unit == PER_CENT)) * (high - low)
+        elif claim.unit in (PER_CENT, UNITS["°f"]):  # which are nearly always rounded
+            taken = (len(near) - 1) * (high - low)
+        else:  # any other sum that is only near is suspect
+            taken = (len(near) + (step >= 1)) * (high - low)
         if near and low <= best <= high and taken / (1.5 * wanted) <= _MOST_ODDS[is_far]:
             sign = "%" * (claim.unit == PER_CENT)
             return f"{near[best].working} = {_shown(near[best].value)}{sign}"
@@ -100,6 +104,11 @@ def _pairs(figures: Sequence[Figure]) -> Iterator[Sum]:
                 yield Sum(end - start, f"{late.text} - {early.text}", unit)
     # Adding 0 or multiplying by 1 would only pass a figure off with another sign or unit.
     numbers = {(_size(f), f.unit): f for f in figures if _is_operand(f)}
+    for figure in numbers.values():
+        if figure.unit == UNITS["°c"]:
+            yield Sum(_size(figure) * 1.8 + 32, f"{_term(figure)} × 1.8 + 32", UNITS["°f"])
+        elif figure.unit == UNITS["°f"]:
+            yield Sum((_size(figure) - 32) / 1.8, f"({_term(figure)} - 32) / 1.8", UNITS["°c"])
     for first, second in permutations(numbers.values(), 2):
         yield from _combined(first, second)
 

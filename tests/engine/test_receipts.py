@@ -28,8 +28,10 @@ def missing_from(observation, answer):
         ("-64", "Balance (64.00)"), ("120 orders", "Table orders, 120 rows"), ("on page 3 (a.md:14)", "a.pdf page 3\nText"), ("140", "[120,140]"),
         ("invoice 2041", "INV-2041"), ("Order 762 contains lamps", '{"order_id": 762}'), ("version 2.14.1", "v2.14.1"), ("9:15", "leaves at 0915"),
         ("64%", '{"humidity": 64}'), ("forty-two", "42"), ("| Rate (%) |\n| 8 |", "8%"), ("Run `head -n 20 f`", ""), ("5m people", "5,000,000"),
-        ("from 2026-03-01 to 2026-03-05", "1-5 March 2026"), ("$5", "-$5"), ("the 1990s", "1990s"), ("8 percentage points", "8%"),
+        ("from 2026-03-01 to 2026-03-05", "1-5 March 2026"), ("$5", "-$5"), ("the 1990s", "1990s"), ("User 17 owns it", '{"id": 17}'), ("In 2023, 50", "2023,50\n2024,60"),
+        ("24.3°C (76°F)", "24.3°C, humidity 48%"), ("3.8 million", "Some words. " * 30_000 + "3,847,210"), ("8 percentage points", "8%"),
     ],
+    ids=lambda text: text[:30],
 )  # fmt: skip
 def test_found(answer, observation):
     assert missing_from(observation, answer) == []
@@ -46,7 +48,7 @@ def test_found(answer, observation):
         ("There are 23 lamps.", "Updated 2025-08-23", "23"), ("There are 2025 lamps.", "23 August 2025", "2025"), ("45", "at 10:45", "45"), ("in 2020", "2019", "2020"),
         ("24 August 2025", "2025-08-23 and 24", "24 August 2025"), ("3:30 am", "15:30", "3:30 am"),
         ("It costs GBP740.", "price 12", "740"), ("It costs `740 GBP`.", "price 12", "740"), ('```json\n{"n": 740}\n```', "12", "740"), ("seven million", "7", "seven million"),
-        ("550", "BT-550", "550"), ("762 members", '{"id": 762}', "762"), ("762 members", "id,name\n762,Chess", "762"), ("INV-2042", "INV-2041", "INV-2042"), ("14", "2.14.1", "14"),
+        ("_740_", "12", "740"), ("740. That is all.", "12", "740"), ("12 lamps", "12: a\n13: b", "12"), ("24.3°C (67°F)", "24.3°C", "67"), ("550", "BT-550", "550"), ("762 members", '{"id": 762}', "762"), ("762 members", "id,name\n762,Chess", "762"), ("INV-2042", "INV-2041", "INV-2042"), ("14", "2.14.1", "14"),
         ("It is 64", "Table t, 64 rows", "64"), ("88", "app.py:88: x", "88"), ("88", "Makefile:88: x", "88"), ("9 days", "a.pdf page 9", "9"), ("2 eggs", "1. Mix\n2. Bake", "2"),
         ("7,250", "id,n\n7,250", "7,250"), ("250", "It has 7,250 seats", "250"), ("12", with_notes("ok", ["12 skipped"]), "12"),
         ("18446744073709551661", "18446744073709551616", "18446744073709551661"),
