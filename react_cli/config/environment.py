@@ -109,11 +109,6 @@ class Environment:
         env.hide(secrets.secrets_in([*ambient.items(), *offered.items(), *config.items()]))
         return env
 
-    @property
-    def trusted(self) -> bool:
-        now = trust.check()
-        return now.allows("tools.d") and now.allows(".mcp.json")
-
     def origin(self, name: str) -> str | None:
         return next((origin for origin, layer in self.layers.items() if name in layer), None)
 

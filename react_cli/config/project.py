@@ -53,8 +53,9 @@ def _servers(config: Path) -> Iterator[Path]:
     yield config
     with suppress(ConfigError):
         for word in re.findall(r"""[^\s"'=}]+""", read_text(config, limit_mb=1)):
-            if not _DATA.fullmatch(word) and word.strip("/"):
-                yield config.parent / word.lstrip("/")  # as in ${workspaceFolder}/server.py
+            if not _DATA.fullmatch(word):
+                # It may follow the project's path, written out or as ${workspaceFolder}.
+                yield config.parent / word.removeprefix(config.parent.as_posix()).lstrip("/")
 
 
 def _settings(env_file: Path) -> Iterator[Path]:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from react_cli.engine.receipts import WORKED_OUT
 from react_cli.errors import ConfigError
 from react_cli.history import export
 from react_cli.messages import Result, Usage
 from react_cli.models.presets import PRESETS
 from react_cli.tools.arguments import signature
-from react_cli.tools.plugins.discovery import Tool
+from react_cli.tools.running import Tool
 from react_cli.ui import terminal
 from react_cli.ui.display import describe_resumed, print_conversations, show_turn
 from react_cli.ui.prompts import settle_trust
@@ -163,8 +164,9 @@ def _usage(session: Session, _: str) -> None:
 def _why(session: Session, figure: str) -> None:
     receipts = [receipt for receipt in _last_turn(session).receipts if figure in receipt.text]
     for receipt in receipts:
-        where = f"in {receipt.source}: {receipt.excerpt}" if receipt.source else "nowhere"
-        out(f"{receipt.text} found {where}")
+        where = f"found in {receipt.source}" if receipt.source else "found nowhere"
+        where = WORKED_OUT if receipt.source == WORKED_OUT else where
+        out(f"{receipt.text} {where}" + f": {receipt.excerpt}" * bool(receipt.excerpt))
     if not receipts:
         note("The last answer used no tools, or has no such figure or address.")
 

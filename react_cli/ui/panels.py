@@ -9,6 +9,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from react_cli.engine.receipts import WORKED_OUT
 from react_cli.messages import Receipt, Step, ToolCall, to_json
 from react_cli.ui.terminal import icon, revealed, safe
 
@@ -84,11 +85,13 @@ def call_panel(title: str, thought: str, call: ToolCall, width: int) -> Panel:
 def receipts_line(receipts: Sequence[Receipt]) -> Text:
     by_source: dict[str | None, list[str]] = {}
     for receipt in sorted(receipts, key=lambda receipt: receipt.source is None):
-        by_source.setdefault(receipt.source, []).append(safe(receipt.text))
+        working = f" {WORKED_OUT} as {receipt.excerpt.partition(' = ')[0]}"
+        text = receipt.text + working * (receipt.source == WORKED_OUT)
+        by_source.setdefault(receipt.source, []).append(safe(text))
     parts = []
     for source, texts in by_source.items():
         extra = len(texts) - _MOST_RECEIPTS
         listed = ", ".join(texts[:_MOST_RECEIPTS]) + f" and {extra} more" * (extra > 0)
-        found = (f"{listed} found in {source}", "dim")
+        found = (listed if source == WORKED_OUT else f"{listed} found in {source}", "dim")
         parts.append(Text(*found if source else (f"{listed} found nowhere", "bold red")))
     return Text("; ").join(parts)

@@ -246,8 +246,9 @@ def test_prompts_where_dev_tty_cannot_be_polled_as_on_macos(
     [
         [call("calculator", expression="1+1")] * 9,
         [error(400, "odd")],
+        [Sse([delta(content="Half"), delta(finish="length")])] * 3,
     ],
-    ids=["stuck", "failed"],
+    ids=["stuck", "failed", "cut off"],
 )
 def test_a_worse_retry_keeps_the_answer(model, second):
     model.play("Good.", *second)
@@ -316,3 +317,19 @@ def test_a_signal_ends_the_chat_and_the_turn_is_kept(model, terminal, ending, is
         chat.child.ptyproc.fileobj.close()
         eventually(lambda: not chat.child.isalive())
     assert "Half an answer" in react("history", "show").stdout
+
+
+def test_a_figure_that_was_worked_out_shows_its_working(model, plugin):
+    plugin("stock", "def stock(): return 'north 120 crates, south 95 crates'")
+    model.play(call("stock"), "120 and 95 make 215 crates.")
+    done = react("chat", stdin="How many crates?\n/why 215")
+    assert "215 worked out as 120 + 95" in done.stderr
+    assert "215 worked out: 120 + 95 = 215" in done.stdout
+
+
+def test_a_cut_off_answer_and_a_refusal_are_each_said_once(model):
+    model.play(
+        Sse([delta(content="Half"), delta(finish="length")]), call("run_python", code="1"), "No."
+    )
+    said = react("chat", "-q", stdin="one\ntwo").stderr
+    assert (said.count("cut off"), said.count("Refused"), said.count("\n")) == (1, 1, 2)

@@ -10,7 +10,9 @@ import pytest
 from conftest import ROOT, react
 from servers import call
 
+from react_cli import Agent
 from react_cli.config import trust
+from react_cli.testing import ScriptedModel
 
 MARKS = "open('ran', 'w')\n"
 
@@ -92,3 +94,26 @@ def test_a_record_with_no_contents_asks_once_more(trusted, home):
     record.write_text(json.dumps({"folder": str(Path.cwd()), "trusted": True}))
     assert "tools.d/mine.py" in react("tools", "list").stderr
     assert trust.check().answer is True
+
+
+def test_a_new_tool_of_ours_costs_no_trust(trusted):
+    react("tools", "new", "echo")
+    done = react("tools", "run", "echo", "hi")
+    assert (done.stdout, done.stderr) == ("hi\n", "") and Path("tools.d/echo.py").exists()
+
+
+def test_the_library_skips_a_change_and_says_so(trusted, plugin):
+    with Agent(ScriptedModel(["One.", "Two."])) as agent:
+        assert agent.run("hi").notices == () and "mine" in agent.toolbox.tools
+        plugin("mine", MARKS + "def mine(): ...", folder="tools.d")
+        assert "tools.d/mine.py" in agent.run("again").notices[0] and not Path("ran").exists()
+
+
+def test_an_attached_env_file_gives_away_no_secret(model, home):
+    Path(".env").write_text("SHOP_TOKEN=s3cr3t-0001\nPIN_PASSWORD=1234\nPORT=8080\n")
+    Path(".env.live").write_text('DB_PASSWORD="s3cr3t-0002"\n')
+    model.play("Fine.")
+    react("ask", "Check @.env and @.env.live")
+    sent = json.dumps(model.bodies)
+    assert "PORT=8080" in sent and "s3cr3t" not in sent and "=1234" not in sent
+    assert not any(b"s3cr3t" in path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from react_cli.cli.options import Options
-from react_cli.config import project
+from react_cli.config import project, trust
 from react_cli.config.environment import config_file
 from react_cli.config.settings import Settings
 from react_cli.errors import ReactError
@@ -15,7 +15,7 @@ from react_cli.history.store import Store
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import choose_endpoint
 from react_cli.models.quirks import everything_learned, forget_everything
-from react_cli.tools.plugins.discovery import mcp_files
+from react_cli.tools.plugins.sources import mcp_files
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.terminal import out
 
@@ -64,7 +64,7 @@ def _model(settings: Settings, options: Options) -> Iterator[Line]:
 
 
 def _files(settings: Settings, options: Options) -> Iterator[Line]:
-    for path in (project.root() / ".env", config_file(), *mcp_files(settings.env)):
+    for path in (project.root() / ".env", config_file(), *mcp_files(trust.check())):
         yield "Config", f"{path}{'' if path.is_file() else ' (absent)'}"
     yield from ((_PROBLEM, line) for line in settings.trust_notice.splitlines())
     with closing(Store()) as store:
@@ -74,7 +74,7 @@ def _files(settings: Settings, options: Options) -> Iterator[Line]:
 
 def _tools(settings: Settings, options: Options) -> Iterator[Line]:
     toolbox = Toolbox(settings, options.tool_names, lambda _: False)
-    with closing(toolbox.plugins):
+    with closing(toolbox):
         toolbox.plugins.forget()
         problems = toolbox.refresh()
     places: dict[str, list[str]] = {str(folder): [] for folder in toolbox.folders[1:]}
