@@ -38,7 +38,11 @@ def _plain(value: Any) -> Any:
         return _record(value.keys(), value.values())
     if hasattr(kind, "_fields") and isinstance(value, Iterable):  # a named tuple, or such a row
         return _record(value._fields, value)  # type: ignore[attr-defined]
-    if isinstance(value, Set | ValuesView | Sequence) and not isinstance(value, str):
+    if (
+        isinstance(value, Set | ValuesView | Sequence)
+        and not isinstance(value, str)
+        and not hasattr(kind, "keys")
+    ):
         return [_plain(item) for item in value]
     if hasattr(kind, "fetchall") and getattr(value, "description", None):  # a database cursor
         names = [column[0] for column in value.description]
@@ -75,7 +79,7 @@ def _from_library(value: Any) -> Any:
     try:
         return to_jsonable_python(value, fallback=_from_object)
     except UnicodeDecodeError:  # a model that holds binary data
-        return to_jsonable_python(value, fallback=_from_object, bytes_mode="base64")
+        return _plain(value.model_dump())
 
 
 def _from_object(value: Any) -> Any:

@@ -113,8 +113,12 @@ class Toolbox:
         if self._names:
             tools = {name: tools[name] for name in self._names if name in tools}
         self.tools = tools | given
-        servers = {t.source.name: t.source for t in tools.values() if t.source and t.source.server}
-        notes = []
+        return problems + self._gather_instructions()
+
+    def _gather_instructions(self) -> list[str]:
+        offering = (tool.source for tool in self.tools.values())
+        servers = {source.name: source for source in offering if source and source.server}
+        notes, problems = [], []
         for name, server in servers.items():
             if text := self.plugins.instructions(server):
                 notes.append(f"{name} says of its tools: {text[:_MOST_INSTRUCTION_CHARS]}")
@@ -137,15 +141,13 @@ class Toolbox:
         wanted: Future[None] = Future()
         self._stops.setdefault(call.id, Future()).add_done_callback(lambda _: wanted.cancel())
         timeout = tool.spec.timeout or self._settings.tool_timeout
+        job = Job(call.args, typed, timeout, wanted, self.loop)
         turns = self._turns[tool.source.name if tool.source else None]
         text, ok, trace = "", False, ""
         with nullcontext() if tool.mode == "parallel" else turns.take():  # its clock starts after
             started = time.perf_counter()
             try:
-                text, ok = (
-                    self._run(call, tool, Job(call.args, typed, timeout, wanted, self.loop)),
-                    True,
-                )
+                text, ok = self._run(call, tool, job), True
             except ToolError as error:
                 text, trace = f"Error: {error}", getattr(error, "traceback", "")
             finally:
@@ -170,14 +172,10 @@ class Toolbox:
             return tool.run(job)
         except Overdue as overdue:
             self._overdue[same] = overdue.has_ended
-            lost = (
-                " What its process held in memory is lost."
-                if tool.source and not tool.spec.builtin
-                else ""
-            )
-            raise ToolError(
-                f"{call.tool} timed out after {job.timeout:g} s. It may have had an effect.{lost}"
-            ) from None
+            said = f"{call.tool} timed out after {job.timeout:g} s. It may have had an effect."
+            if tool.source and not tool.spec.builtin:
+                said += " What its process held in memory is lost."
+            raise ToolError(said) from None
 
     def stop(self, call: ToolCall) -> None:
         """End a call if that can be done, and see that it does not start if it has yet to."""

@@ -7,6 +7,7 @@ from collections import namedtuple
 from decimal import Decimal
 
 import numpy
+import pydantic
 import pytest
 
 from react_cli import ToolError
@@ -48,6 +49,7 @@ def test_rows_keep_their_names_even_those_that_come_twice():
 def test_bytes_are_text_if_they_can_be():
     assert as_text("café".encode()) == "café"
     assert as_text(b"\x89PNG\0") == "5 bytes, in base64: iVBORwA="
+    assert read(pydantic.create_model("M", b=bytes)(b=b"\xff")) == {"b": "1 bytes, in base64: /w=="}
 
 
 def test_a_generator_gives_what_it_returns_too():
