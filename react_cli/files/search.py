@@ -14,6 +14,7 @@ from react_cli.files.documents.document import Document, Unreadable
 from react_cli.files.documents.reader import read_document
 from react_cli.files.index import VERSION, Excerpt, Index, Source, connect
 from react_cli.files.storage import fingerprint, folder, make_private
+from react_cli.files.text import well_formed
 from react_cli.files.words import keywords
 from react_cli.files.workspace import Skipped, refuse_private_key, walk
 
@@ -23,6 +24,7 @@ _PASSAGE = re.compile(
     re.DOTALL,
 )
 _RESULTS = 5
+_MOST_CHARACTERS = 20_000_000
 _RELATED = 0.15
 _READ_SECONDS = 20.0
 _SAVE_SECONDS = 1  # so that a first indexing that is stopped need not start over
@@ -125,22 +127,30 @@ def _read_awhile(unread: list[str], stamps: dict[str, str]) -> Iterator[Source]:
     until = time.monotonic() + _SAVE_SECONDS
     while unread and time.monotonic() < until:
         path = unread.pop()
-        try:
-            document = read_document(Path(path), path)
-            refuse_private_key(document.text, path)
-        except ToolError as error:
-            why = error.why if isinstance(error, Unreadable) else "with a private key"
-            yield Source(path, stamps[path], problem=why)
-        else:
-            excerpts, why = list(_split(document, path)), "in part" * bool(document.left_out)
-            note = " ".join([*document.left_out, *document.assumed])
-            yield Source(path, stamps[path], excerpts, why, note)
+        yield _read(path, stamps[path])
+
+
+def _read(path: str, stamp: str) -> Source:
+    try:
+        document = read_document(Path(path), path)
+        refuse_private_key(text := document.text, path)
+    except Unreadable as error:
+        return Source(path, stamp, problem=error.why)
+    except ToolError:
+        return Source(path, stamp, problem="with a private key")
+    except Exception:  # one file that trips a parser must not end the search of the others
+        return Source(path, stamp, problem="damaged")
+    if len(text) > _MOST_CHARACTERS:
+        return Source(path, stamp, problem="too long to index, which search_files can search")
+    note = " ".join([*document.left_out, *document.assumed])
+    problem = "in part" if document.left_out else ""
+    return Source(path, stamp, list(_split(document, path)), problem, well_formed(note))
 
 
 def _split(document: Document, name: str) -> Iterator[Excerpt]:
     for page, text in enumerate(document.pages, 1):
         line = 1
-        for passage in _PASSAGE.findall(text):
+        for passage in _PASSAGE.findall(well_formed(text)):
             if passage.strip():
                 yield Excerpt(name, page * document.is_paged, line, passage)
             line += passage.count("\n")

@@ -185,6 +185,11 @@ def test_html_keeps_its_figures_apart_and_its_source_within_reach():
     assert read_file("b.html") == template and read_file("c.md").startswith("<p>")
 
 
+def test_html_is_read_to_its_end_however_it_is_nested():
+    page = "<html><![if !x]>Word<![endif]>" + "<div>" * 3000 + "deep</html><p>after<script>x"
+    assert read_document(page.encode(), "a").text == "Word\ndeep\nafter"
+
+
 def test_mail_is_decoded_and_names_what_it_left_out():
     document = read_document(mail("Hello", attached={"logo.png": PNG}), "a.eml")
     assert document.text == "From: Irène <i@example.com>\nSubject: Café\n\nHello"

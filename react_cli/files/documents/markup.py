@@ -2,12 +2,13 @@
 
 import json
 import re
-from html.parser import HTMLParser
+from collections import Counter
 from typing import Any
 
 from react_cli.files.documents.document import Document, plain_letters
 from react_cli.files.text import well_formed
 
+_SPACES = re.compile(r"\s+")
 _UNSEEN = {"script", "style", "template"}
 _BLOCK = re.compile(
     r"h[1-6r]|p|br|div|li|[oud]l|d[dt]|tr|table|caption|title|pre|blockquote|section|article"
@@ -18,50 +19,51 @@ _BEFORE = {"td": " | ", "th": " | ", "sup": "^"}  # or two figures would run int
 
 def html_text(html: str) -> str:
     """All that a page shows, with a line for each paragraph or table row."""
-    parser = _Page()
-    parser.feed(html.replace("<![", "<!-["))  # the parser fails on Word's <![if]> sections
-    parser.close()
-    lines = (line.rstrip().removeprefix("| ") for line in "".join(parser.pieces).split("\n"))
+    from lxml.etree import HTMLParser
+
+    parser = HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)
+    parser.feed(html.encode(errors="replace"))
+    lines = (line.rstrip().removeprefix("| ") for line in parser.close().split("\n"))
     return plain_letters("\n".join(filter(None, lines)))
 
 
-class _Page(HTMLParser):
+class _Page:
+    """Gathers text as lxml calls it."""
+
     def __init__(self) -> None:
-        super().__init__()
-        self.pieces = ["\n"]
-        self._open: set[str] = set()
+        self._pieces = ["\n"]
+        self._open: Counter[str] = Counter()
         self._link = ""
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._open.add(tag)
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._open[tag] += 1
+        self._part(tag)
+        self.data(f" {attributes.get('alt', '')} " if tag == "img" else _BEFORE.get(tag, ""))
         if tag == "a":
-            self._link = dict(attrs).get("href") or ""
-        elif tag == "img" and (described := dict(attrs).get("alt")):
-            self.handle_data(f" {described} ")
-        elif tag in _BEFORE:
-            self.handle_data(_BEFORE[tag])
+            self._link = attributes.get("href", "")
+
+    def end(self, tag: str) -> None:
+        self._open[tag] -= 1
+        if tag == "a" and self._link.startswith("http") and self._link != self._pieces[-1]:
+            self.data(f" ({self._link})")
         self._part(tag)
 
-    def handle_endtag(self, tag: str) -> None:
-        self._open.discard(tag)
-        if tag == "a" and self._link.startswith("http") and self._link != self.pieces[-1]:
-            self.pieces.append(f" ({self._link})")
-        self._part(tag)
+    def data(self, text: str) -> None:
+        if not self._open["pre"]:
+            text = _SPACES.sub(" ", text)
+            text = text.lstrip() if self._pieces[-1][-1].isspace() else text
+        if text and not any(map(self._open.get, _UNSEEN)):
+            self._pieces.append(text)
 
-    def handle_data(self, data: str) -> None:
-        if "pre" not in self._open:
-            data = re.sub(r"\s+", " ", data)
-            data = data.lstrip() if self.pieces[-1][-1].isspace() else data
-        if data and not self._open & _UNSEEN:
-            self.pieces.append(data)
+    def close(self) -> str:
+        return "".join(self._pieces)
 
     def _part(self, tag: str) -> None:
-        if tag in ("tr", "table"):
-            self._open -= {"td", "th"}  # their end tags are optional
-        if _BLOCK.fullmatch(tag) and not self._open & {"td", "th"}:
-            self.pieces.append("\n")
+        """A block starts a line, unless that would break up a table's row."""
+        if tag != "tr" and (self._open["td"] or self._open["th"]):
+            self.data(" " if _BLOCK.fullmatch(tag) else "")
         elif _BLOCK.fullmatch(tag):
-            self.handle_data(" ")
+            self._pieces.append("\n")
 
 
 def read_notebook(text: str, name: str) -> Document | None:

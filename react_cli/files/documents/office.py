@@ -1,5 +1,6 @@
 """Word, PowerPoint, Excel, OpenDocument, RTF and EPUB files, as Markdown."""
 
+import html
 import io
 import re
 import zipfile
@@ -7,11 +8,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from xml.etree import ElementTree
 
 from react_cli.files.documents.document import Document, Unreadable, plain_letters
+from react_cli.files.text import decode
 
 UNPACKED_MB = 200
+_RUN_OR_GAP = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
 _SIDE_PART = re.compile(r"word/(header|footer|comments)\d*\.xml")
 
 
@@ -42,16 +44,12 @@ def read_office(data: bytes, name: str) -> Document:
 
 def _beside_the_body(data: bytes) -> Iterator[str]:
     """A Word file's headers, footers and comments, which the converter leaves out."""
-    damage = zipfile.BadZipFile, zlib.error, ElementTree.ParseError, RuntimeError, ValueError
+    damage = zipfile.BadZipFile, zlib.error, RuntimeError, ValueError
     with suppress(*damage), zipfile.ZipFile(io.BytesIO(data)) as archive:
         for part in filter(None, map(_SIDE_PART.fullmatch, archive.namelist())):
-            for paragraph in ElementTree.fromstring(archive.read(part[0])).iterfind(".//{*}p"):
-                if words := "".join(_shown(each) for each in paragraph.iter()).strip():
-                    yield f"{part[1].capitalize()}: {words}"
-
-
-def _shown(element: ElementTree.Element) -> str:
-    return {"t": element.text or "", "tab": " ", "br": " "}.get(element.tag.rpartition("}")[2], "")
+            runs = _RUN_OR_GAP.finditer(decode(archive.read(part[0])))
+            if words := html.unescape("".join(run[1] or " " for run in runs)).strip():
+                yield f"{part[1].capitalize()}: {words}"
 
 
 def refuse_huge_archive(source: bytes | Path, name: str, limit_mb: int = UNPACKED_MB) -> None:
