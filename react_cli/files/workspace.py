@@ -26,7 +26,7 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',|>]|\\+[rn]){0,200}"
     r"(?:[\w+/]{16}|Proc-Type:|Version:|Comment:)"
 )
-_INSTALLED = {"node_modules", "site-packages"}
+INSTALLED = {"node_modules", "site-packages"}
 # These hold nothing that the user wrote, so passing over them is not worth a note.
 _MACHINERY = {".git", "__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 _MOST_ENTRIES = 200_000
@@ -86,7 +86,7 @@ def listing(directory: Path, most: int) -> str:
 
 def walk(top: Path | None = None, skipped: Skipped | None = None) -> Iterator[str]:
     """The open files below `top`, shallowest first, by their paths from the working folder."""
-    rule, skipped, seen = _Rule(), skipped or Skipped(), 0
+    rule, skipped, seen = Rule(), skipped or Skipped(), 0
     start = (top or rule.root).relative_to(rule.root).as_posix()
     if top and top.is_file():
         yield start
@@ -116,7 +116,7 @@ def walk(top: Path | None = None, skipped: Skipped | None = None) -> Iterator[st
 
 
 def _admit(path: str, typed: Sequence[str], verb: str) -> Path:
-    rule = _Rule()
+    rule = Rule()
     try:
         given = Path(path.strip()).expanduser()
         real = (rule.root / given).resolve()
@@ -130,13 +130,13 @@ def _admit(path: str, typed: Sequence[str], verb: str) -> Path:
     return real
 
 
-class _Rule:
+class Rule:
     def __init__(self) -> None:
         self.root = Path.cwd().resolve()
         data = folder("data").resolve()
         ours = [folder("config").resolve(), data, folder("cache").resolve()]
         ours += [data / name for name in ("history.db", "history.db-wal", "prompts.txt")]
-        self._ours = {
+        self.ours = {
             path.relative_to(self.root).as_posix() for path in ours if self.root in path.parents
         }
 
@@ -144,29 +144,29 @@ class _Rule:
         if not real.is_relative_to(self.root):
             return _OUTSIDE
         path = real.relative_to(self.root)
-        if any(self._is_secret(each.name, each.as_posix()) for each in (path, *path.parents)):
+        if any(self.is_secret(each.name, each.as_posix()) for each in (path, *path.parents)):
             return _SECRET
-        return _HIDDEN if path.parts and self._is_hidden(path.as_posix()) else None
+        return _HIDDEN if path.parts and self.is_hidden(path.as_posix()) else None
 
     def why_skipped(self, entry: os.DirEntry[str], path: str, named: str) -> str | None:
         """For an entry of a folder that is open, at or below the folder `named`."""
-        if self._is_secret(entry.name, path):
+        if self.is_secret(entry.name, path):
             return _SECRET
-        if self._is_hidden(path, named):
+        if self.is_hidden(path, named):
             return _HIDDEN
         if not entry.name.isprintable():
             return "oddly named"
         if entry.is_dir(follow_symlinks=False):
-            return "of installed code" if entry.name in _INSTALLED else None
+            return "of installed code" if entry.name in INSTALLED else None
         if entry.is_symlink():
             real = Path(os.path.realpath(entry))
             return self.why_closed(real) or (None if os.path.isfile(real) else "linked to no file")
         return None if entry.is_file() else "not text"
 
-    def _is_secret(self, name: str, path: str) -> bool:
-        return path in self._ours or _SECRET_NAME.fullmatch(name) is not None
+    def is_secret(self, name: str, path: str) -> bool:
+        return path in self.ours or _SECRET_NAME.fullmatch(name) is not None
 
-    def _is_hidden(self, path: str, named: str = "") -> bool:
+    def is_hidden(self, path: str, named: str = "") -> bool:
         return "/." in f"/{path.removeprefix(named)}" and path not in self._tracked
 
     @cached_property
