@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer, Truncation
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.floating[Any]]
 _MOST_TOKENS = 256  # the length that the model was tuned for
 _STEPS = 256  # no part of a vector comes near 0.5
 

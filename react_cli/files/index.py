@@ -100,7 +100,7 @@ class Index:
 
     def search(self, query: str, most: int, related: float) -> tuple[list[Excerpt], list[str]]:
         """The best passages, and notes. One that shares no word needs a cosine of `related`."""
-        if not self.db.execute("SELECT 1 FROM passages").fetchone():
+        if not (stems(query) and self.db.execute("SELECT 1 FROM passages").fetchone()):
             return [], []
         by_words = self._by_words(query)
         if embedder := _embedder():
@@ -108,7 +108,7 @@ class Index:
             cosines = self._by_meaning(embedder, query, by_words)
         else:
             cosines = {}
-            notes = [f"Searched by words only: {embeddings.MODEL} could not be downloaded."]
+            notes = [f"Searched by words only: {embeddings.MODEL} could not be fetched or loaded."]
         scores = {row: cosine for row, cosine in cosines.items() if cosine >= related}
         for row, score in by_words.items():
             bonus = score * (_BM25_WEIGHT + _BEST_WORDS_WEIGHT / max(by_words.values()))
@@ -118,9 +118,7 @@ class Index:
         return [Excerpt(*found) for row in best for found in self.db.execute(select, (row,))], notes
 
     def _by_words(self, query: str) -> dict[int, float]:
-        terms = sorted(keywords(query), key=lambda term: (-len(term), term))
-        if not terms:
-            return {}
+        terms = sorted(keywords(query) or stems(query), key=lambda term: (-len(term), term))
         any_term = " OR ".join(f'"{term}"' for term in terms[:_MOST_TERMS])
         select = "SELECT rowid, -rank FROM words(?) ORDER BY rank LIMIT ?"
         return dict(self.db.execute(select, (any_term, _CANDIDATES)))

@@ -23,7 +23,7 @@ _SECRET_NAME = re.compile(
 )
 # Between the label and the key there may be a line break in any spelling, or a table's padding.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',|>]|\\+[rn]){0,200}"
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\s\"',|>#*\\]|\\[rn]){0,200}"
     r"(?:[\w+/]{16}|Proc-Type:|Version:|Comment:)"
 )
 INSTALLED = {"node_modules", "site-packages"}

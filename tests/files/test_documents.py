@@ -109,8 +109,9 @@ def test_a_damaged_file_gives_text_or_a_plain_error(kind, where, noise, is_cut):
         ("Yearly mainte-\nnance is 310 pounds.", "maintenance"),
         ("def parseInvoice(): ...", "invoices"),
         ("Cafe\u0301 STRASSE", "café straße"),
+        ("Ask the WHO.", "who"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_words_are_found_however_they_are_set(content, query):
     write({"a": content})

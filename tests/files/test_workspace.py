@@ -69,7 +69,9 @@ def test_a_walk_names_what_it_passed_over():
     assert list(walk(resolve(".hid", [".hid"]))) == [".hid/c.md"]
 
 
-@pytest.mark.parametrize("between", ["\n", "\r\n", "\\n", "\\r\\n", " ", '"\n"', " |\n| "])
+@pytest.mark.parametrize(
+    "between", ["\n", "\r\n", "\\n", "\\r\\n", " ", '"\n"', " |\n| ", "\\\n", "\n# "]
+)
 def test_a_private_key_is_known_however_its_lines_end(between):
     label = "-----BEGIN PRIVATE KEY-----"
     with pytest.raises(ToolError, match="private key"):
