@@ -55,8 +55,9 @@ class Function:
             if isinstance(self.documented, partial):
                 self._fixed |= set(self.documented.keywords)
                 self.documented = self.documented.func
-            elif inner := _wrapped_by(self.documented):
-                self._signed = inner if self._signed is self.documented else self._signed
+            elif inner := _wrapped_by(self.documented, target):
+                if self._signed is self.documented and _passes_on(self.documented):
+                    self._signed = inner
                 self.documented = inner
             else:
                 break
@@ -153,16 +154,26 @@ class Function:
         return partial(self.target, *by_place, **by_name)
 
 
-def _wrapped_by(wrapper: Any) -> Any:
-    """The function inside a decorator that passes everything on, but forgot `functools.wraps`."""
-    if not inspect.isfunction(wrapper) or not wrapper.__closure__:
+def _wrapped_by(wrapper: Any, outermost: Any) -> Any:
+    """The function inside a decorator that forgot `functools.wraps`."""
+    if not inspect.isfunction(wrapper) or hasattr(wrapper, "__wrapped__"):
         return None
-    kinds = [parameter.kind for parameter in inspect.signature(wrapper).parameters.values()]
-    if hasattr(wrapper, "__wrapped__") or not kinds or any(k not in _GATHERING for k in kinds):
-        return None
-    held = inspect.getclosurevars(wrapper).nonlocals.values()
+    held = []
+    for cell in wrapper.__closure__ or ():
+        with suppress(ValueError):  # not yet set
+            held.append(cell.cell_contents)
     inner = [each for each in held if inspect.isfunction(each) and each is not wrapper]
-    return inner[0] if len(inner) == 1 else None
+    for each in inner:
+        if each.__globals__.get(each.__name__) is outermost:  # the decorator took over its name
+            return each
+    return inner[0] if len(inner) == 1 and _passes_on(wrapper) else None
+
+
+def _passes_on(wrapper: Any) -> bool:
+    """Whether it has only `*args` and `**kwargs`."""
+    code = wrapper.__code__
+    gathers = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    return bool(gathers) and not code.co_argcount + code.co_kwonlyargcount
 
 
 def _with_typing_imports(names: dict[str, Any]) -> dict[str, Any]:

@@ -155,3 +155,13 @@ def test_functions_that_share_state_lose_no_update(agent):
 
     observed(agent, [deposit], *[("deposit", {"amount": n}) for n in range(8)])
     assert account["balance"] == 28
+
+
+def test_a_function_that_only_uses_another_keeps_its_own_name():
+    def helper(n: int): ...
+
+    def search(query: str, **options):
+        return helper(1)
+
+    spec = function_tool(search).spec
+    assert (spec.name, list(spec.properties)) == ("search", ["query"])

@@ -233,14 +233,15 @@ def test_calls_on_one_connection_take_turns_while_the_files_others_overlap(plugi
 
 def test_decorators_without_wraps_and_names_for_type_checkers(plugin, tools):
     plugin(
-        "_logs", "def logged(f):\n    def wrapper(*a, **k): return f(*a, **k)\n    return wrapper"
+        "_logs",
+        "def logged(f):\n    def wrapper(*a, **k): return f(*a, **k)\n    return wrapper\ndef rounded(f): return lambda net: round(f(net))",
     )
     plugin(
         "tax",
         '''
         from __future__ import annotations
         from typing import TYPE_CHECKING
-        from _logs import logged
+        from _logs import logged, rounded
         if TYPE_CHECKING:
             from pathlib import Path
             from not_installed import Frame
@@ -248,6 +249,10 @@ def test_decorators_without_wraps_and_names_for_type_checkers(plugin, tools):
         def vat(net: float) -> Frame:
             """Add tax."""
             return net * 1.5
+        @rounded
+        def tip(net: float):
+            """Add a tip."""
+            return net * 1.1
         def stem(path: Path) -> Path: return path.stem
         def _rate(rate):
             def apply(net: float): return net * rate
@@ -256,8 +261,9 @@ def test_decorators_without_wraps_and_names_for_type_checkers(plugin, tools):
         ''',
     )
     box = tools()
-    assert list(box.tools) == ["vat", "stem", "half", "twice"] and not box.problems
+    assert list(box.tools) == ["vat", "tip", "stem", "half", "twice"] and not box.problems
     assert (box.spec("vat").description, box.call("vat", net=2)) == ("Add tax.", "3.0")
+    assert (box.spec("tip").description, box.call("tip", net=10)) == ("Add a tip.", "11")
     assert box.call("stem", path="a/b.txt") == "b"
 
 

@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from react_cli.config import trust
 from react_cli.config.environment import Environment
@@ -15,10 +14,9 @@ from react_cli.errors import ToolError
 from react_cli.files.storage import read_cache, write_cache
 from react_cli.messages import Decision, Json, ToolCall, ToolSpec
 from react_cli.tools.functions import NOT_STARTED
-from react_cli.tools.plugins import dependencies, sources
+from react_cli.tools.plugins import dependencies
 from react_cli.tools.plugins.workers import Pool, Worker
-from react_cli.tools.running import Job, Source
-from react_cli.tools.running import Tool as Tool
+from react_cli.tools.running import Job, Source, Tool
 from react_cli.tools.threads import in_background, result_of
 
 IMPORT_SECONDS = 10
@@ -53,10 +51,6 @@ def _is_sound(entry: Json) -> bool:
         )
     except (AttributeError, LookupError, TypeError):
         return False
-
-
-def mcp_files(env: Environment) -> list[Path]:
-    return sources.mcp_files(trust.check())
 
 
 class Plugins:
