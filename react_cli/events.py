@@ -42,6 +42,12 @@ class Action(NamedTuple):
     call: ToolCall
 
 
+class Output(NamedTuple):
+    """What a running command has printed. Provisional: its `Observation` has the last word."""
+
+    text: str
+
+
 class Observation(NamedTuple):
     result: ToolResult
 
@@ -63,6 +69,13 @@ class Progress(NamedTuple):
     total: int
 
 
+class Nested(NamedTuple):
+    """An event in the run of an agent that this one called."""
+
+    agent: str
+    event: "Event"
+
+
 class Finished(NamedTuple):
     result: Result
 
@@ -74,9 +87,11 @@ Event = (
     | Waiting
     | Thought
     | Action
+    | Output
     | Observation
     | StepDone
     | Notice
     | Progress
+    | Nested
     | Finished
 )

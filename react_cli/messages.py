@@ -52,6 +52,7 @@ class ToolSpec:
     confirm_argument: str | None = None  # a call that gives this argument needs approval
     web: bool = False  # it sends its arguments out, and its results are links as the web gave them
     builtin: bool = False
+    alone: bool = False  # it changes the folder, so no other call overlaps it or its approval
 
     @property
     def definition(self) -> Json:
@@ -84,6 +85,32 @@ class ToolCall:
     def result(self, observation: str, ok: bool, seconds: float | None = None) -> "ToolResult":
         return ToolResult(**vars(self), observation=observation, ok=ok, seconds=seconds)
 
+    def request(self, **details: Any) -> "Request":
+        return Request(**vars(self), **details)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(ToolCall):
+    """A call as it is put to the user."""
+
+    diff: str = ""  # of the file that it writes
+    remark: str = ""  # what else they should know
+    needs_own_yes: bool = False  # no rule covers it
+    rules: tuple[str, ...] = ()  # those that an "always" would add
+
+
+@dataclass(frozen=True)
+class Change:
+    """One write of a file, with what it takes to undo it."""
+
+    path: str  # absolute, with links resolved
+    was: str  # the digest of its bytes before, or "" if there was no file
+    now: str
+    diff: str
+    earlier: bytes | None = field(default=None, repr=False)  # compressed
+    is_private: bool = False  # the earlier bytes hold a secret, so they are never saved
+    new_folders: int = 0  # how many were made for it
+
 
 @dataclass(frozen=True, kw_only=True)
 class ToolResult(ToolCall):
@@ -93,6 +120,11 @@ class ToolResult(ToolCall):
     ok: bool
     seconds: float | None = None  # None when the tool did not run
     traceback: str = ""  # for the user's eyes: never sent or saved
+    images: dict[str, str] = field(default_factory=dict)  # data: URLs, by where each was saved
+    read: dict[str, str] = field(default_factory=dict)  # each file's digest, as it was read
+    changes: tuple[Change, ...] = ()
+    steps: tuple["Step", ...] = ()  # if the tool was another agent: its work, and its cost
+    spent: tuple["RequestUsage", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -103,6 +135,7 @@ class Decision:
     args: Json | None = None  # run with these instead
     reason: str = ""  # why not: the model sees it
     observation: str | None = None  # stands in for the tool's result
+    always: bool = False  # and allow the request's `rules` for the rest of the conversation
 
 
 class Passage(NamedTuple):
@@ -141,6 +174,15 @@ class Step:
     note: str = ""
     rejected: str = ""
     provider_data: Json = field(default_factory=dict)  # what its model needs back
+
+    @property
+    def all_calls(self) -> list[ToolResult]:
+        """With those of the agents that it called, in the order in which they ended."""
+        return [
+            each
+            for call in self.calls
+            for each in (*(inner for step in call.steps for inner in step.all_calls), call)
+        ]
 
     @property
     def passages(self) -> list[Passage]:
@@ -294,6 +336,10 @@ class Result:
     @property
     def calls(self) -> list[ToolResult]:
         return [call for step in self.steps for call in step.calls]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [each for step in self.steps for call in step.all_calls for each in call.changes]
 
     @property
     def messages(self) -> list[Message]:

@@ -20,8 +20,11 @@ class EventLines(QuietScreen):
     def show(self, event: events.Event) -> None:
         super().show(event)
         if not isinstance(event, events.Finished):  # the result is printed however the run ends
-            kind = re.sub(r"(?<=.)(?=[A-Z])", "_", type(event).__name__).lower()
-            print(json.dumps({"type": kind} | _fields(event)), flush=True)
+            print(json.dumps(_event_json(event)), flush=True)
+
+
+def _event_json(event: events.Event) -> Json:
+    return {"type": re.sub(r"(?<=.)(?=[A-Z])", "_", type(event).__name__).lower()} | _fields(event)
 
 
 def _fields(event: events.Event) -> Json:
@@ -34,4 +37,8 @@ def _fields(event: events.Event) -> Json:
             return call_json(result)
         case events.StepDone(step):
             return step_json(step)
+        case events.Nested(agent, inner):
+            return {"agent": agent, "event": _event_json(inner)}
+        case events.Finished(result):
+            return result_json(result)
     return event._asdict()

@@ -4,12 +4,12 @@ The view changes only when it must, and then by a lot, so that between two such 
 only grows at its end and the provider's cache keeps hitting.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from react_cli.engine.offer import FIND_TOOLS, Offer, find_tools
 from react_cli.engine.paging import READ_MORE, ClippedTexts
-from react_cli.engine.seams import Model, Stream, Tools, estimate_tokens
+from react_cli.engine.seams import Model, OwnTool, Stream, Tools, estimate_tokens
 from react_cli.engine.summary import summarise, transcript
 from react_cli.errors import ProviderError
 from react_cli.events import Notice
@@ -22,8 +22,6 @@ from react_cli.messages import (
     Question,
     RequestUsage,
     Step,
-    ToolCall,
-    ToolResult,
     ToolSpec,
     to_json,
 )
@@ -64,11 +62,12 @@ class Context:
                 self.add(message)
 
     @property
-    def own_tools(self) -> dict[str, Callable[[ToolCall], ToolResult]]:
-        return {
+    def own_tools(self) -> dict[str, OwnTool]:
+        ours: dict[str, OwnTool] = {
             READ_MORE.name: lambda call: self._clipped.read(call, self._page_chars),
             FIND_TOOLS: lambda call: find_tools(self._tools.specs, call),
         }
+        return {name: run for name, run in ours.items() if self._tools.spec(name) is None}
 
     @property
     def share_used(self) -> float:

@@ -1,21 +1,27 @@
 """Carry out a step's calls: check them, ask where we must, and run them side by side."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import groupby
+from typing import Any, cast
 
-from react_cli.engine.seams import Stream, Tools, drain
+from react_cli.engine.seams import OwnTool, Stream, Tools, drain
 from react_cli.errors import ToolError
-from react_cli.events import Action, Observation
+from react_cli.events import Action, Nested, Observation, StepDone
+from react_cli.files import embeddings
 from react_cli.messages import Decision, Message, ToolCall, ToolResult
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, Provenance, as_decision
 from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.threads import in_background
 
 _AT_ONCE = 32
+_WINDING_UP_SECONDS = 10
+_BY_MEANING = ("search_documents", "recall")
 _DECLINED = "This call was declined and not run"
 _NOT_STARTED = "Interrupted before it ran."
 _UNFINISHED = "Interrupted while running. It may have had an effect."
@@ -32,14 +38,15 @@ class Executor:
         tools: Tools,
         approve: Approver | None,
         review: Approver | None = None,
-        own_tools: Mapping[str, Callable[[ToolCall], ToolResult]] | None = None,
+        own_tools: Mapping[str, OwnTool] | None = None,
     ) -> None:
         """`approve` is asked about calls that need it; `review`, if given, about every call."""
-        self.tools, self._own_tools = tools, own_tools or {}
+        self.tools, self.own_tools = tools, dict(own_tools or {})
         self._approve, self._review = approve, review
         self.provenance = Provenance()
         self.save: Callable[[ToolResult], None] = lambda _: None  # as a call starts, and ends
         self.loop: Any = None  # the caller's event loop, for a callback that is async
+        self.cancelled = threading.Event()  # set from any thread, it acts as Ctrl-C
 
     def observe(self, message: Message) -> None:
         self.provenance.add(message.passages)
@@ -58,8 +65,8 @@ class Executor:
         if call.problem:
             return call.result(f"Error: {call.problem}", ok=False)
         if (spec := self.tools.spec(call.tool)) is None:
-            if call.tool in self._own_tools:
-                return self._own_tools[call.tool](call)
+            if call.tool in self.own_tools:
+                return call
             names = (each.name for each in self.tools.specs)
             return call.result(f"Error: {unknown_tool(call.tool, names)}", ok=False)
         decision = self._decide(call)
@@ -75,11 +82,23 @@ class Executor:
         except ToolError as error:
             return call.result(f"Error: {error}", ok=False)
 
-    def start(self, call: ToolCall) -> Future[ToolResult]:
+    def runs_here(self, call: ToolCall) -> bool:
+        return call.tool in self.own_tools or self.tools.needs_caller(call)
+
+    def runs_alone(self, call: ToolCall) -> bool:
+        return (spec := self.tools.spec(call.tool)) is not None and spec.alone
+
+    def get_ready(self, call: ToolCall) -> Stream[None]:
+        """A download that the call needs, outside its time limit."""
+        if call.tool in _BY_MEANING and (spec := self.tools.spec(call.tool)) and spec.builtin:
+            yield from embeddings.fetch()
+
+    def start(self, call: ToolCall) -> Callable[[], ToolResult]:
+        """Note that the call begins, and return its work."""
         spec = self.tools.spec(call.tool)
         typed = self.provenance.typed(call, spec) if spec else []
         self.save(call.result(_UNFINISHED, ok=False))
-        return in_background(partial(self.tools.run, call, typed))
+        return partial(self.tools.run, call, typed)
 
     def _decide(self, call: ToolCall) -> Decision:
         if not (self._review or self.provenance.needs_approval(call, self.tools.spec)):
@@ -96,35 +115,80 @@ class Batch:
         self._running: dict[Future[ToolResult], int] = {}
 
     def run(self) -> Stream[None]:
-        calls = self._calls
-        for index, call in enumerate(calls):
-            yield Action(call)
-            calls[index] = self._executor.clear(call)
+        """Side by side, but a call that changes the folder sees all that came before it done."""
+        alone = [self._executor.runs_alone(call) for call in self._calls]
+        for is_alone, places in groupby(range(len(alone)), alone.__getitem__):
+            for group in [[at] for at in places] if is_alone else [list(places)]:
+                yield from self._run_together(group)
+
+    def _run_together(self, group: list[int]) -> Stream[None]:
+        calls, executor = self._calls, self._executor
+        for at in group:
+            yield Action(calls[at])
+            calls[at] = executor.clear(calls[at])
+        waiting, here = deque[int](), deque[int]()
+        for at in group:
+            if not isinstance(calls[at], ToolResult):
+                yield from executor.get_ready(calls[at])
+                (here if executor.runs_here(calls[at]) else waiting).append(at)
         # Calls start only from this thread, so none can start after Ctrl-C.
-        waiting = deque(at for at, call in enumerate(calls) if not isinstance(call, ToolResult))
-        for index in range(len(calls)):
+        for index in group:
             while not isinstance(result := calls[index], ToolResult):
-                while waiting and len(self._running) < _AT_ONCE:
+                if executor.cancelled.is_set():
+                    raise KeyboardInterrupt
+                if waiting and len(self._running) < _AT_ONCE:
                     at = waiting.popleft()
-                    self._running[self._executor.start(calls[at])] = at
-                # With a time limit, since Windows cannot interrupt a wait that has none.
-                for ended in wait(self._running, 0.1, FIRST_COMPLETED).done:
-                    calls[self._running[ended]] = ended.result()
-                    del self._running[ended]
-                    self._executor.save(ended.result())
+                    self._running[in_background(executor.start(calls[at]))] = at
+                elif here:
+                    yield from self._run_here(here.popleft())
+                else:
+                    self._collect()
             yield Observation(result)
+
+    def _run_here(self, at: int) -> Stream[None]:
+        call, executor = self._calls[at], self._executor
+        self._calls[at], work = call.result(_UNFINISHED, ok=False), executor.start(call)
+        own = executor.own_tools.get(call.tool)
+        outcome = own(call) if own else work()
+        if not isinstance(outcome, ToolResult):
+            outcome = yield from self._follow(outcome, at)
+        self._calls[at] = outcome
+        executor.save(outcome)
+
+    def _follow(self, events: Stream[ToolResult], at: int) -> Stream[ToolResult]:
+        """Keep another agent's steps as they end, so that Ctrl-C leaves its changes undoable."""
+        with closing(events):
+            while True:
+                try:
+                    event = next(events)
+                except StopIteration as end:
+                    return cast(ToolResult, end.value)
+                match event, self._calls[at]:
+                    case Nested(_, StepDone(step)), ToolResult() as so_far:
+                        self._calls[at] = so_far = replace(so_far, steps=(*so_far.steps, step))
+                        self._executor.save(so_far)
+                yield event
+
+    def _collect(self) -> None:
+        # With a time limit, since Windows cannot interrupt a wait that has none.
+        for ended in wait(self._running, 0.1, FIRST_COMPLETED).done:
+            self._calls[self._running[ended]] = ended.result()
+            del self._running[ended]
+            self._executor.save(ended.result())
 
     def finish(self) -> tuple[ToolResult, ...]:
         """A result for every call. Those that are still running are stopped."""
-        calls, unfinished = self._calls, []
+        calls, executor = self._calls, self._executor
+        unfinished = {running: at for running, at in self._running.items() if not running.done()}
+        for running, at in unfinished.items():
+            executor.tools.stop(calls[at])
+            if executor.runs_alone(calls[at]):  # its own account says what it changed
+                with suppress(KeyboardInterrupt):
+                    wait([running], _WINDING_UP_SECONDS)
         for running, at in self._running.items():
-            if running.done():
-                calls[at] = running.result()
-            else:
-                unfinished.append(calls[at])
-                calls[at] = calls[at].result(_UNFINISHED, ok=False)
-        for call in unfinished:
-            self._executor.tools.stop(call)
+            is_known = running not in unfinished or executor.runs_alone(calls[at])
+            ended = is_known and running.done()
+            calls[at] = running.result() if ended else calls[at].result(_UNFINISHED, ok=False)
         return tuple(
             call if isinstance(call, ToolResult) else call.result(_NOT_STARTED, ok=False)
             for call in calls

@@ -23,8 +23,10 @@ _STRIKES = 3
 
 
 class Limits:
-    def __init__(self, max_steps: int) -> None:
-        self._steps_left = max_steps
+    def __init__(self, max_steps: int, go_on: Callable[[], bool] | None = None) -> None:
+        """`go_on` is asked, at the step limit, whether to allow as many steps again."""
+        self._max_steps = self._steps_left = max_steps
+        self._go_on = go_on
         self._rejected_in_a_row = 0
         self._outcomes: Counter[tuple[str, str, int]] = Counter()
         self.reached: Status | None = None
@@ -35,6 +37,8 @@ class Limits:
             (call.tool, json.dumps(call.args, sort_keys=True), hash(call.observation))
             for call in step.calls
         }
+        if any(each.was != each.now for call in step.calls for each in call.changes):
+            self._outcomes.clear()  # a test that fails again after an edit is no circle
         self._outcomes.update(outcomes)
         repeats = max((self._outcomes[outcome] for outcome in outcomes), default=0)
         self._rejected_in_a_row = 0 if step.calls else self._rejected_in_a_row + 1
@@ -44,6 +48,10 @@ class Limits:
         elif self._steps_left <= 0:
             self.reached = "max_steps"
         return replace(step, note=_NUDGE) if repeats > 1 else step
+
+    def offer_more(self) -> None:
+        if self.reached == "max_steps" and self._go_on and self._go_on():
+            self._steps_left, self.reached = self._max_steps, None
 
 
 class Run:
@@ -68,6 +76,7 @@ class Run:
 
     def think(self) -> Stream[Reply]:
         """Ask the model for its next move. At a limit, that move has to be an answer."""
+        self.limits.offer_more()
         limit = self.limits.reached
         yield Thinking(len(self.steps) + 1)
         started, already_spent = time.perf_counter(), len(self.spent)
@@ -101,6 +110,7 @@ class Run:
     def record(self, step: Step) -> Step:
         step = self.limits.observe(step)
         self.steps.append(step)
+        self.spent += [usage for call in step.calls for usage in call.spent]
         self.context.add(step)
         self.executor.observe(step)
         return step

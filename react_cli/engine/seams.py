@@ -8,6 +8,7 @@ from react_cli.messages import Prompt, Reply, ToolCall, ToolResult, ToolSpec
 
 T = TypeVar("T")
 Stream = Generator[Event, None, T]  # yields events as it works, then returns its result
+OwnTool = Callable[[ToolCall], ToolResult | Stream[ToolResult]]  # runs on the loop's own thread
 
 
 class Model(Protocol):
@@ -40,6 +41,9 @@ class Tools(Protocol):
 
     def run(self, call: ToolCall, typed: list[str]) -> ToolResult:
         """`typed` holds those of the call's arguments that the user typed. Never raises."""
+
+    def needs_caller(self, call: ToolCall) -> bool:
+        """Whether it has to run on the thread that drives the run."""
 
     def stop(self, call: ToolCall) -> None:
         """End a call that is still running, if that can be done."""

@@ -5,10 +5,11 @@ import os
 import re
 from functools import partial
 from pathlib import Path
+from textwrap import indent
 
 from react_cli.errors import ConfigError
 from react_cli.history.records import export_json
-from react_cli.messages import Conversation
+from react_cli.messages import Conversation, Step
 
 
 def as_json(conversation: Conversation) -> str:
@@ -20,14 +21,19 @@ def as_markdown(conversation: Conversation) -> str:
     for turn in conversation.turns:
         parts += ["## You", _fenced(turn.question.whole)]
         for number, step in enumerate(turn.steps, 1):
-            lines = [f"Thought: {step.thought}"] if step.thought else []
-            for call in step.calls:
-                lines += [f"Action: {call}", f"Observation: {call.observation}"]
-            parts += [f"### Step {number}", _fenced("\n".join([*lines, step.note]).strip())]
+            parts += [f"### Step {number}", _fenced(_as_lines(step))]
         ending = "" if turn.status == "answered" else f", {turn.status}"
         parts += [_fenced("\n".join(turn.notices))] if turn.notices else []
         parts += [f"## Answer ({turn.model}{ending})", turn.answer or _fenced(turn.error or "")]
     return "\n\n".join(parts) + "\n"
+
+
+def _as_lines(step: Step) -> str:
+    lines = [f"Thought: {step.thought}"] if step.thought else []
+    for call in step.calls:
+        inner = [indent(_as_lines(each), "    ") for each in call.steps]
+        lines += [f"Action: {call}", *inner, f"Observation: {call.observation}"]
+    return "\n".join([*lines, step.note]).strip()
 
 
 def _fenced(text: str) -> str:

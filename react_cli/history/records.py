@@ -1,9 +1,11 @@
 """Results as JSON: the short form that `--json` prints, and the whole form that is saved."""
 
+from base64 import b64decode, b64encode
 from dataclasses import fields
 from typing import Any, TypeVar, get_origin
 
 from react_cli.messages import (
+    Change,
     Conversation,
     Json,
     Question,
@@ -21,7 +23,13 @@ T = TypeVar("T")
 
 
 def call_json(call: ToolResult) -> Json:
-    return {"tool": call.tool, "args": call.args, "observation": call.observation, "ok": call.ok}
+    extras = {
+        "changed": [change.path for change in call.changes],
+        "images": list(call.images),
+        "steps": [step_json(step) for step in call.steps],
+    }
+    always = {"tool": call.tool, "args": call.args, "observation": call.observation, "ok": call.ok}
+    return always | {name: value for name, value in extras.items() if value}
 
 
 def step_json(step: Step) -> Json:
@@ -48,12 +56,22 @@ def result_json(result: Result) -> Json:
     } | ({"error": result.error} if result.error else {})
 
 
-def call_record(call: ToolResult) -> Json:
-    return {name: value for name, value in vars(call).items() if name != "traceback"}
+def call_record(call: ToolResult, for_undo: bool = True) -> Json:
+    record = vars(call) | {
+        "changes": [_change_record(change, for_undo) for change in call.changes],
+        "steps": [step_record(step, for_undo) for step in call.steps],
+        "spent": [vars(request) for request in call.spent],
+    }
+    return {name: value for name, value in record.items() if name != "traceback"}
 
 
-def step_record(step: Step) -> Json:
-    record = vars(step) | {"calls": [call_record(call) for call in step.calls]}
+def _change_record(change: Change, for_undo: bool) -> Json:
+    kept = change.earlier if for_undo and not change.is_private else None
+    return vars(change) | {"earlier": kept and b64encode(kept).decode()}
+
+
+def step_record(step: Step, for_undo: bool = True) -> Json:
+    record = vars(step) | {"calls": [call_record(call, for_undo) for call in step.calls]}
     return {"echo": record.pop("provider_data")} | record
 
 
@@ -95,8 +113,22 @@ def read_turn(record: Json, conversation: str | None) -> Result:
 
 
 def _read_step(record: Json) -> Step:
-    calls = tuple(_read(ToolResult, call) for call in record["calls"])
+    calls = tuple(map(_read_call, record["calls"]))
     return _read(Step, record, calls=calls, provider_data=record.get("echo", {}))
+
+
+def _read_call(record: Json) -> ToolResult:
+    changes = (
+        _read(Change, each, earlier=each["earlier"] and b64decode(each["earlier"]))
+        for each in record.get("changes", ())
+    )
+    return _read(
+        ToolResult,
+        record,
+        changes=tuple(changes),
+        steps=tuple(map(_read_step, record.get("steps", ()))),
+        spent=tuple(_read(RequestUsage, each) for each in record.get("spent", ())),
+    )
 
 
 def _read(kind: type[T], record: Json, **parts: Any) -> T:
@@ -113,7 +145,9 @@ def _read(kind: type[T], record: Json, **parts: Any) -> T:
 
 def export_json(conversation: Conversation) -> Json:
     turns = [
-        question_record(turn) | {"steps": list(map(step_record, turn.steps))} | outcome_record(turn)
+        question_record(turn)
+        | {"steps": [step_record(step, for_undo=False) for step in turn.steps]}
+        | outcome_record(turn)
         for turn in conversation.turns
     ]
     return {"format": EXPORT_FORMAT, "id": conversation.id, "turns": turns}

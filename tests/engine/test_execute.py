@@ -1,4 +1,5 @@
 import asyncio
+import sqlite3
 import threading
 from pathlib import Path
 
@@ -6,7 +7,11 @@ import pytest
 from servers import Http, call
 
 from react_cli import Decision, ToolCall, events, tool
-from react_cli.messages import Question, with_notes
+from react_cli.engine.execute import Batch, Executor
+from react_cli.engine.seams import drain
+from react_cli.events import Nested, StepDone
+from react_cli.history.records import export_json, import_json
+from react_cli.messages import Conversation, Question, Result, Step, with_notes
 from react_cli.testing import ScriptedModel
 
 
@@ -176,3 +181,32 @@ def test_a_tools_notes_reach_the_user_once_and_survive_clipping(agent):
     assert (
         model.prompts[-1].messages[-1].calls[0].observation.endswith("[Note: Left out the total.]")
     )
+
+
+def test_an_own_tool_may_stream_and_its_steps_outlast_ctrl_c(agent):
+    inner = Step("Looking.", (ToolCall("add", {}).result("3", ok=True),))
+
+    def delegate(call):
+        yield Nested("helper", StepDone(inner))
+        raise KeyboardInterrupt
+
+    executor = Executor(agent(ScriptedModel([])).toolbox, None, own_tools={"helper": delegate})
+    batch, seen = Batch(executor, (ToolCall("helper", {}),)), []
+    with pytest.raises(KeyboardInterrupt):
+        drain(batch.run(), seen.append)
+    [result] = batch.finish()
+    assert seen[-1] == Nested("helper", StepDone(inner))
+    assert (result.ok, result.steps) == (False, (inner,))
+    turn = Result(Question("q"), steps=(Step("", (result,)),))
+    assert import_json(export_json(Conversation("c", [turn]))).turns[0].steps == turn.steps
+
+
+def test_a_function_tied_to_its_thread_runs_there(agent):
+    db = sqlite3.connect(":memory:")
+
+    def one() -> int:
+        """Ask the database."""
+        return db.execute("SELECT 1").fetchone()[0]
+
+    model = ScriptedModel([[ToolCall("one", {})] * 2, "Done."])
+    assert [c.observation for c in agent(model, tools=[one]).run("q").calls] == ["1", "1"]
