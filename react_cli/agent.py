@@ -63,6 +63,11 @@ class Agent:
         tools_dirs: Sequence[str | os.PathLike[str]] | None = None,
         tool_timeout: float | None = None,
         temperature: float | None = None,
+        options: Json | None = None,
+        allow: Sequence[str] | None = None,
+        deny: Sequence[str] | None = None,
+        sandbox: bool = False,
+        yes: bool = False,
         approve: Approver | None = None,
         review: Approver | None = None,
         strict: bool = False,
@@ -77,6 +82,11 @@ class Agent:
             tools_dir=[tools_dirs] if isinstance(tools_dirs, Path) else tools_dirs or None,
             tool_timeout=tool_timeout,
             temperature=temperature,
+            options=options,
+            allow=allow,
+            deny=deny,
+            sandbox=sandbox,
+            yes=yes,
         )
         given = {"model": model, "base_url": base_url, "protocol": protocol, "system": system}
         given_too = {"tools": tools, "tools_dir": tools_dirs or None}

@@ -71,7 +71,7 @@ def _group(name: str, help: str) -> typer.Typer:
 
 tools_app = _group("tools", "See, try, write and trust tools.")
 history_app = _group("history", "Find, read, export and delete saved conversations.")
-memory_app = _group("memory", "List and delete the facts that the agent was told to remember.")
+memory_app = _group("memory", "Add, list and delete the facts that the agent was told to remember.")
 
 
 def run(arguments: list[str]) -> int:
@@ -120,8 +120,12 @@ def ask(
     tools: o.Tools = None,
     tool_timeout: o.ToolTimeout = None,
     yes: o.Yes = False,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
     system: o.System = None,
     temperature: o.Temperature = None,
+    option: o.ModelOptions = None,
     strict: o.Strict = False,
     no_save: o.NoSave = False,
     go_on: o.GoOn = False,
@@ -150,8 +154,12 @@ def chat(
     tools: o.Tools = None,
     tool_timeout: o.ToolTimeout = None,
     yes: o.Yes = False,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
     system: o.System = None,
     temperature: o.Temperature = None,
+    option: o.ModelOptions = None,
     strict: o.Strict = False,
     no_save: o.NoSave = False,
     go_on: o.GoOn = False,
@@ -178,8 +186,12 @@ def evaluate(
     tools: o.Tools = None,
     tool_timeout: o.ToolTimeout = None,
     yes: o.Yes = False,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
     system: o.System = None,
     temperature: o.Temperature = None,
+    option: o.ModelOptions = None,
     strict: o.Strict = False,
     no_save: o.NoSave = False,
     concurrency: o.Concurrency = 1,
@@ -204,6 +216,9 @@ def replay(
     tools: o.Tools = None,
     tool_timeout: o.ToolTimeout = None,
     yes: o.Yes = False,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
     verbose: o.Verbose = False,
     quiet: o.Quiet = False,
 ) -> None:
@@ -211,6 +226,14 @@ def replay(
     from react_cli.cli.commands import replay
 
     replay.replay(Options.among(ctx.params), conversation, live_tools)
+
+
+@app.command()
+def undo(conversation: o.Id = None) -> None:
+    """Take back the file changes of a conversation's last turn."""
+    from react_cli.cli.commands import undo
+
+    undo.undo(conversation)
 
 
 @app.command()
@@ -253,6 +276,9 @@ def run_tool(
     tools: o.Tools = None,
     tool_timeout: o.ToolTimeout = None,
     yes: o.Yes = False,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Call a tool with no model. ARGS is JSON, name=value pairs, or values in order."""
     from react_cli.cli.commands import tools as command
@@ -334,6 +360,14 @@ def delete(conversations: Annotated[list[str], typer.Argument(metavar="ID")]) ->
     from react_cli.cli.commands import history
 
     history.delete(conversations)
+
+
+@memory_app.command("add", cls=_TakesText)
+def add_fact(words: Annotated[list[str], typer.Argument(metavar="FACT")]) -> None:
+    """Remember a fact, quoted or not."""
+    from react_cli.cli.commands import memory
+
+    memory.add(" ".join(words))
 
 
 @memory_app.command("list")

@@ -1,5 +1,6 @@
 """The commands' options, each declared once, and their values."""
 
+import json
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -30,7 +31,7 @@ _PROTOCOL = _option("--protocol", "NAME", "auto, native or text.", callback=_kno
 Protocol = Annotated[Text, _PROTOCOL]
 Protocols = Annotated[Texts, _PROTOCOL]
 MaxSteps = Annotated[
-    int | None, _option("--max-steps", "N", "Turns that may call tools (10).", min=1)
+    int | None, _option("--max-steps", "N", "Turns that may call tools (25).", min=1)
 ]
 Verbose = Annotated[bool, _flag("-v --verbose", "Show everything whole, with timings and tokens.")]
 Quiet = Annotated[bool, _flag("-q --quiet", "Show only the answer, warnings and errors.")]
@@ -40,6 +41,12 @@ ToolTimeout = Annotated[
     float | None, _option("--tool-timeout", "SECONDS", "Time limit of a call (60).", min=0.001)
 ]
 Yes = Annotated[bool, _flag("-y --yes", "Approve tools that ask.")]
+Allow = Annotated[Texts, _option("--allow", "RULE", "Run TOOL or TOOL(GLOB) unasked; repeatable.")]
+Deny = Annotated[Texts, _option("--deny", "RULE", "Never run TOOL or TOOL(GLOB); repeatable.")]
+Sandbox = Annotated[bool, _flag("--sandbox", "Run run_shell and run_python unasked, confined.")]
+ModelOptions = Annotated[
+    Texts, _option("--option", "KEY=VALUE", "Send this with each request; repeatable.")
+]
 System = Annotated[Text, _option("--system", "TEXT", "Extra instructions for the model.")]
 Temperature = Annotated[
     float | None, _option("--temperature", "X", "Sampling temperature.", min=0, max=2)
@@ -82,6 +89,10 @@ class Options:
     tools: Text = None
     tool_timeout: float | None = None
     yes: bool = False
+    allow: Texts = None
+    deny: Texts = None
+    sandbox: bool = False
+    option: Texts = None
     system: Text = None
     temperature: float | None = None
     strict: bool = False
@@ -104,3 +115,22 @@ class Options:
     @property
     def tool_names(self) -> list[str] | None:
         return None if self.tools is None else self.tools.replace(",", " ").split()
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """What may run unasked and what may not, by the names that `Settings` has for it."""
+        return {"allow": self.allow, "deny": self.deny, "sandbox": self.sandbox, "yes": self.yes}
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        return dict(map(_key_and_value, self.option or ()))
+
+
+def _key_and_value(pair: str) -> tuple[str, Any]:
+    key, equals, value = pair.partition("=")
+    if not (key.strip() and equals):
+        raise BadParameter(f"write --option as KEY=VALUE, as in top_p=0.9, not {pair!r}.")
+    try:
+        return key.strip(), json.loads(value, parse_constant=str)
+    except ValueError:
+        return key.strip(), value

@@ -26,10 +26,12 @@ def make_agent(options: Options, asker: Asker) -> Agent:
         tools_dirs=options.tools_dir,
         tool_timeout=options.tool_timeout,
         temperature=options.temperature,
+        options=options.model_options,
         approve=asker.approve,
         review=asker.review if options.step else None,
         strict=options.strict,
         save=not options.no_save,
+        **options.rules,
     )
     if options.no_save:
         agent.settings.env.tool_variables["REACT_NO_SAVE"] = "1"  # nor may a tool keep a copy
@@ -39,7 +41,7 @@ def make_agent(options: Options, asker: Asker) -> Agent:
 def open_session(options: Options) -> Session:
     if options.step and not terminal.controlling():
         raise typer.BadParameter("--step needs a terminal.")
-    settle_trust()
+    settle_trust(Settings.resolve(model=options.model))
     if not (is_resumed := options.go_on or options.resume):
         offer_a_model(options.model, options.base_url)
     asker = Asker(options.yes)
@@ -56,9 +58,10 @@ def open_toolbox(
     options: Options, approve: Callable[[ToolCall], Decision], afresh: bool = False
 ) -> Toolbox:
     """The tools alone, for commands that need no model."""
-
     settle_trust()
-    settings = Settings.resolve(tools_dir=options.tools_dir, tool_timeout=options.tool_timeout)
+    settings = Settings.resolve(
+        tools_dir=options.tools_dir, tool_timeout=options.tool_timeout, **options.rules
+    )
     toolbox = Toolbox(settings, options.tool_names, approve)
     toolbox.plugins.pool.show_prints = not afresh
     if afresh:

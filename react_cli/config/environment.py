@@ -36,6 +36,7 @@ SEARCH_KEY_NAMES = frozenset({"TAVILY_API_KEY", "BRAVE_API_KEY"})
 _PROVIDER_KEYS = frozenset(name for names in KEY_NAMES.values() for name in names)
 # All that a stranger's .env may set: nothing here can run code or redirect a request.
 _HARMLESS = re.compile(r"\w+_(?:KEY|TOKEN)|REACT_(?:MODEL|PROTOCOL|MAX_STEPS|TEMPERATURE)")
+_RULES = ("REACT_ALLOW", "REACT_DENY")  # the user's alone to set
 # REACT_APP_ is the web framework's.
 _OURS = re.compile("|".join((r"REACT_(?!APP_)\w+", "SEARXNG_URL", *URL_NAMES.values())))
 
@@ -96,6 +97,9 @@ class Environment:
         config = read(config_file(), expand=True)
         # Expanding ${NAME} would let a stranger copy one service's key into another's.
         taken = offered = read(now.folder / ".env", expand=now.allows(".env"))
+        for name in _RULES:
+            if offered.pop(name, None):
+                problems.append(f"Skipping {name} in {PROJECT_FILE}: set it in {config_file()}.")
         if not now.allows(".env"):
             taken = _taken_untrusted(offered, config | ambient, model_is_chosen)
         layers = {"environment": ambient, PROJECT_FILE: taken, str(config_file()): config}

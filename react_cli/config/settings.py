@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ class Settings:
     model: str | None = None
     base_url: str | None = None
     protocol: str = "auto"
-    max_steps: int = 10
+    max_steps: int = 25
     tool_timeout: float = 60
     temperature: float | None = None  # None leaves it to the model's own default
     max_tokens: int | None = None
@@ -28,6 +28,11 @@ class Settings:
     timeout: float = 60  # seconds of silence from a server before we try again
     system: str = ""
     tools_dir: tuple[Path, ...] = ()
+    allow: tuple[str, ...] = ()  # rules, as `TOOL` or `TOOL(GLOB)`
+    deny: tuple[str, ...] = ()
+    sandbox: bool = False
+    yes: bool = False
+    options: dict[str, Any] = field(default_factory=dict)  # sent with each request to the model
 
     @classmethod
     def resolve(cls, **options: Any) -> "Settings":
@@ -42,6 +47,11 @@ class Settings:
             except ValueError:
                 label = name if name in chosen else f"{variable} (in {env.origin(variable)})"
                 raise ConfigError(f"{label} must be {wanted}, not {given!r}.") from None
+        for name in ("allow", "deny"):  # rules from every place add up
+            given = chosen.get(name, ())
+            standing = (layer.get(f"REACT_{name.upper()}", "") for layer in env.layers.values())
+            rules = [given] if isinstance(given, str) else given
+            chosen[name] = (*rules, *(rule for text in standing for rule in split_list(text)))
         return cls(env, **chosen)
 
     @property
@@ -59,6 +69,18 @@ class Settings:
         """`tools_dir`, unless the project's .env named it and a file has changed since."""
         named = _folders(self.env.layers[PROJECT_FILE].get("REACT_TOOLS_DIR", "").strip())
         return () if named == self.tools_dir and not now.allows(".env") else self.tools_dir
+
+
+def split_list(text: str) -> list[str]:
+    """The items of a list, which commas and line ends part, except inside brackets."""
+    items, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character in ",\n" and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += character
+    return [item.strip() for item in items if item.strip()]
 
 
 def _number(kind: type, least: float, most: float = 1e9) -> Callable[[Any], Any]:

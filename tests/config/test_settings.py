@@ -121,3 +121,15 @@ def test_a_variable_for_tools_alone():
     env = Settings.resolve().env
     env.tool_variables["EXTRA"] = "1"
     assert env.for_tools()["EXTRA"] == "1" and env.get("EXTRA") is None
+
+
+def test_rules_add_up_but_never_come_from_a_project(home, monkeypatch):
+    home.mkdir(exist_ok=True)
+    (home / "config.env").write_text('REACT_DENY="run_shell(rm a, b), write_file"\n')
+    monkeypatch.setenv("REACT_DENY", "fetch_url")
+    Path(".env").write_text("REACT_ALLOW=run_shell\n")
+    record(Path.cwd(), True)
+    settings = Settings.resolve(allow=["edit_file"], deny="run_python")
+    assert settings.allow == ("edit_file",)
+    assert settings.deny == ("run_python", "fetch_url", "run_shell(rm a, b)", "write_file")
+    assert "Skipping REACT_ALLOW in ./.env" in settings.trust_notice

@@ -5,6 +5,11 @@ from react_cli.history import memory
 from react_cli.ui.terminal import out
 
 
+def add(fact: str) -> None:
+    memory.add(fact)
+    out("Remembered.")
+
+
 def list_facts() -> None:
     numbered = (f"{number}. {fact}" for number, fact in enumerate(memory.load(), 1))
     out("\n".join(numbered) or "Nothing has been remembered yet.")
