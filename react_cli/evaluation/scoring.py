@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from react_cli.engine.figures import Figure, figures_in
 from react_cli.engine.working import Workings
-from react_cli.files.dates import find_dates
+from react_cli.files.dates import Moment, find_dates
 from react_cli.files.numbers import PERCENT
 from react_cli.files.units import PER_CENT
 from react_cli.messages import Result
@@ -57,8 +57,8 @@ class Case:
         got, wanted, asked = (_plain(text) for text in (answer, self.expected, self.question))
         if self.match == "exact":
             return got.casefold().rstrip(".") == wanted.casefold().rstrip(".")
-        if [date.text for date in find_dates(wanted)] == [wanted]:
-            return any(date.readings == find_dates(wanted)[0].readings for date in find_dates(got))
+        if day := as_date(wanted):
+            return any(date.readings[0] == day.readings[0] for date in find_dates(got))
         if re.fullmatch("[A-Za-z]", wanted):
             return _chosen_letter(got) == wanted.upper()
         got, wanted, asked = got.casefold(), wanted.casefold(), asked.casefold()
@@ -67,6 +67,10 @@ class Case:
         starts = _STARTS * bool(re.match(_LETTER, wanted))
         pattern = starts + re.escape(wanted) + ends * bool(re.match(_LETTER, wanted[-1:]))
         return any(not _restates(match, asked) for match in re.finditer(pattern, got))
+
+
+def as_date(text: str) -> Moment | None:
+    return next((date for date in find_dates(text) if date.text == text), None)
 
 
 def numbers_in(text: str) -> list[Figure]:

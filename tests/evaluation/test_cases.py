@@ -30,12 +30,16 @@ def test_tables_as_people_save_them(saved):
     ("text", "said"),
     [
         ("a,b\n1,2", "line 2: each row needs"),
-        ('{"question": "q", "expected": "(", "match": "regex"}', "line 1"),
-        ("\n\n{oops", "line 3"),
-        ("", "no rows"),
+        ('{"question": "q", "expected": "(", "match": "regex"}', "record 1"),
+        ('\n\n{"question": oops', "line 3"),
+        ("", "empty"),
+        ("question,expected", "no rows"),
+        ("question,expected\nq,01/02/2025", "line 2: 01/02/2025 may be day first"),
+        ("question,expected\nq,1\nHi, you,2", "line 3 .* more cells"),
+        ("question;expected\nq;1.234", "line 2: 1.234 can be read two ways"),
     ],
 )
 def test_a_bad_table_names_the_line(text, said):
-    Path("t").write_text(text)
+    (table := Path("t.jsonl" if "{" in text else "t.csv")).write_text(text)
     with pytest.raises(ReactError, match=said):
-        read_cases(Path("t"))
+        read_cases(table)

@@ -25,7 +25,7 @@ def evaluate(
     min_accuracy: float,
     fresh: bool,
 ) -> None:
-    cases = read_cases(Path(file))
+    cases = read_cases(Path(file), note)
     settle_trust()
     start_collecting()
     asker = Asker(options.yes, attended=False)
