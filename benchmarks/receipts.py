@@ -20,10 +20,11 @@ PAIR = re.compile(r"<<(.*)\|(.*)>>")
 
 
 def flagged(row, answer):
+    """How many figures it has, and those found nowhere or calculated from an assumption."""
     results = (ToolCall(c["tool"], c["args"]).result(c["observation"], True) for c in row["calls"])
     messages = [Question(row["question"]), *(Step(calls=(result,)) for result in results)]
     receipts = find_receipts(answer, messages)
-    return len(receipts), {receipt.text for receipt in receipts if receipt.source is None}
+    return len(receipts), {r.text for r in receipts if r.source is None or r.assumed}
 
 
 def score(name, show):

@@ -309,6 +309,7 @@ class Receipt:
     text: str
     source: str | None = None
     excerpt: str = ""  # or its working, if it was worked out from figures that have a source
+    assumed: tuple[str, ...] = ()  # what it was calculated from that nobody gave
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,7 @@ class AnswerCheck:
             status=status,
             value=value,
             receipts=receipts,
+            notices=(*turn.notices, *(_assumption(r) for r in receipts if r.assumed)),
             provider_data=run.last.provider_data,
         )
 
@@ -104,6 +105,10 @@ class AnswerCheck:
             return ()
         earlier = (message for turn in self._earlier for message in turn.messages)
         return find_receipts(answer, [*earlier, self._question, *run.steps], self._system)
+
+
+def _assumption(receipt: Receipt) -> str:
+    return f"{receipt.text} was calculated from {', '.join(receipt.assumed)}, which nobody gave."
 
 
 def instruction(schema: Json) -> str:

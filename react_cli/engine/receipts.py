@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from react_cli.engine.echoes import argument_values, forms_of, is_echo, operands, was_stored
@@ -58,25 +59,32 @@ class _Evidence:
             fits = _effort(source.text) <= max(to_read, _SHORT)
             source.chars_read = len(source.text) if fits else max(0, to_read // 5)
             to_read -= _effort(source.text[: source.chars_read])
-        self._made_up: dict[Source, str | None] = {}  # an operand that has no source
+        self._assumptions: dict[Source, tuple[str, ...]] = {}
         self._doubts: dict[str, str] = {}  # why a figure that is there does not count
         self._lines_with = cache(self._search)
 
     def receipts(self, claims: list[Figure]) -> Iterator[Receipt]:
         hits = {claim: self._find(claim, len(self._in_time)) for claim in claims}
-        cited = [_as_found(claim, hit.found) for claim, hit in hits.items() if hit]
-        worked: dict[Figure, str] = {}
-        for _ in range(2):  # a share may rest on a total
-            if missing := [claim for claim in claims if not hits[claim] and claim not in worked]:
-                workings = self._workings([*cited, *worked], len(self._in_time))
-                worked |= {claim: shown for claim in missing if (shown := workings.of(claim))}
+        found = {claim: hit for claim, hit in hits.items() if hit}
+        cited = {_as_found(c, hit.found): self._assumed(hit.source) for c, hit in found.items()}
+        worked: dict[Figure, Receipt] = {}
+        # A share may rest on a total. Only the last round may build on what was assumed.
+        for is_last in (False, False, True):
+            if missing := [claim for claim in claims if claim not in found | worked]:
+                terms = {term: why for term, why in cited.items() if is_last or not why}
+                workings = self._workings([*terms, *worked], len(self._in_time))
+                assumed = tuple(dict.fromkeys(chain(*terms.values())))
+                for claim in missing:
+                    if shown := workings.of(claim):
+                        worked[claim] = Receipt(claim.text, WORKED_OUT, shown, assumed)
         for claim, hit in hits.items():
             if hit:
-                yield Receipt(claim.text, hit.source.label, hit.found.figure.excerpt())
-            elif claim in worked:
-                yield Receipt(claim.text, WORKED_OUT, worked[claim])
+                excerpt = hit.found.figure.excerpt()
+                yield Receipt(claim.text, hit.source.label, excerpt, self._assumed(hit.source))
             else:
-                yield Receipt(claim.text, None, self._doubts.get(claim.text, ""))
+                yield worked.get(claim) or Receipt(
+                    claim.text, None, self._doubts.get(claim.text, "")
+                )
 
     def address(self, url: str) -> Receipt:
         wanted = comparable_url(url)
@@ -93,21 +101,23 @@ class _Evidence:
         return Receipt(url)
 
     def _find(self, claim: Figure, before: int) -> _Hit | None:
-        """The first source that has the very figure, or else the first that rounds to it."""
+        """The first source that has the very figure and assumed nothing, or else the next best."""
         earlier = [source for source in self._sources if self._order[source] < before]
-        rounded = None
+        lesser = []
         for source in earlier:
             if hit := self._first(claim, source, source.index):
-                if hit.found.is_exact:
+                if hit.found.is_exact and not self._assumed(source):
                     return hit
-                rounded = rounded or hit
-        for source in (source for source in earlier if source.is_long and not rounded):
+                lesser.append(hit)
+        if lesser:
+            return min(lesser, key=lambda hit: not hit.found.is_exact)
+        for source in (source for source in earlier if source.is_long):
             for spelling in spellings(claim):
                 if hit := self._first(claim, source, Index(self._lines_with(source, spelling))):
                     return hit
             if self._to_search < 0:
                 self._doubts[claim.text] = f"{source.label} is too long to search for every figure"
-        return rounded
+        return None
 
     def _search(self, source: Source, needle: str) -> str:
         if self._to_search < 0:
@@ -117,41 +127,40 @@ class _Evidence:
 
     def _first(self, claim: Figure, source: Source, index: Index) -> _Hit | None:
         for found in index.matches(claim):
-            if not (doubt := self._doubt(source, found.figure)):
+            if not self._is_the_models(source, found.figure):
                 return _Hit(source, found)
-            self._doubts.setdefault(claim.text, doubt)
+            self._doubts.setdefault(claim.text, f"{source.label} only repeats what the model wrote")
         return None
 
-    def _doubt(self, source: Source, figure: Figure) -> str | None:
-        """Why this figure of a result is the model's own, if it is."""
-        if source.call is None:
-            return None
+    def _is_the_models(self, source: Source, figure: Figure) -> bool:
         earlier = (each.call for each in self._in_time[: self._order[source]] if each.call)
-        if is_echo(figure, source.call) or was_stored(figure, earlier):
-            return f"{source.label} only repeats what the model wrote"
-        if source not in self._made_up:
-            # From the first, since each may rest on the one before.
-            for each in self._in_time[len(self._made_up) : self._order[source] + 1]:
-                self._made_up[each] = self._made_up_operand(each)
-        if operand := self._made_up[source]:
-            return f"{source.label} worked it out from {operand}, which has no source"
-        return None
+        return bool(source.call and (is_echo(figure, source.call) or was_stored(figure, earlier)))
 
-    def _made_up_operand(self, source: Source) -> str | None:
+    def _assumed(self, source: Source) -> tuple[str, ...]:
+        """The figures that a calculation rests on, and that nobody gave."""
+        if source.call is None or not operands(source.call):
+            return ()
+        # From the first, since each may rest on the one before.
+        for each in self._in_time[len(self._assumptions) : self._order[source] + 1]:
+            self._assumptions[each] = tuple(dict.fromkeys(self._not_given(each)))
+        return self._assumptions[source]
+
+    def _not_given(self, source: Source) -> Iterator[str]:
         before = self._order[source]
         for operand in operands(source.call) if source.call else ():
-            if any(self._find(form, before) for form in forms_of(operand)):
-                continue
-            if not self._workings([], before).of(operand):
-                return operand.text
-        return None
+            hits = (self._find(form, before) for form in forms_of(operand))
+            if hit := next(filter(None, hits), None):
+                yield from self._assumed(hit.source)
+            elif not self._workings([], before).of(operand):
+                yield operand.text
 
     def _workings(self, cited: list[Figure], before: int) -> Workings:
         asked: list[Figure] = []
         others: list[Figure] = []
         for source in self._latest:
-            if self._order[source] < before and len(source.index.figures) <= _MOST_TOTALLED:
-                kept = (f for f in source.index.figures if not self._doubt(source, f))
+            is_usable = self._order[source] < before and not self._assumed(source)
+            if is_usable and len(source.index.figures) <= _MOST_TOTALLED:
+                kept = (f for f in source.index.figures if not self._is_the_models(source, f))
                 (asked if source.label == "your question" else others).extend(kept)
         return Workings([*cited, *asked], others)
 

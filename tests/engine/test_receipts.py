@@ -77,20 +77,43 @@ def test_failed_calls_and_the_model_are_no_source_and_earlier_turns_are():
         [step("Looked for 7,391", q="7391 lamps")],
         [step("Nothing found for 7391", "web_search", query="7391")],
         [step("7391", "calculator", expression="7391")],
-        [step("7391", "calculator", expression="7000+391")],
-        [step("7391", "calculator", expression="max(19,389)*19")],
-        [step("389", "calculator", expression="400-11"), step("7391", "calculator", expression="389*19")],
+        [step("7391", "calculator", expression="7,391 * 1")],
+        [step("7391\n7391", "query_data", sql="SELECT 7391")],
         [step("n\n7391", "query_data", sql="SELECT '7391' AS n FROM t WHERE a > 5")],
-        [step("n\n7391", "query_data", sql="SELECT sum(a) * 1.37 FROM t")],
-        [step("7391", "run_python", code="price = 389\nprint(price * 19)")],
-        [step("7391", "run_python", code="if 1 > 0:  # where\n  on = 389\nprint(on * 19)")],
-        [step("7391", "multiply", a=389, b=19)],
         [step("Saved", "write_file", content="a\nTotal: 7391"), step("a\nTotal: 7391", "read_file", path="f")],
     ],
 )  # fmt: skip
 def test_the_models_own_figure_is_not_laundered(steps):
     [receipt] = find_receipts("It is 7,391.", [Question("Times 19?"), *steps])
     assert receipt.source is None and receipt.excerpt.startswith(f"step {len(steps)} ")
+
+
+@pytest.mark.parametrize(
+    ("steps", "assumed"),
+    [
+        ([step("7391", "calculator", expression="7000+391")], ("7000", "391")),
+        ([step("7391", "calculator", expression="max(19,389)*19")], ("389",)),
+        ([step("389", "calculator", expression="400-11"), step("7391", "calculator", expression="389*19")], ("400",)),
+        ([step("n\n7391", "query_data", sql="SELECT sum(a) * 1.37 FROM t")], ("1.37",)),
+        ([step("7391", "run_python", code="price = 389\nprint(price * 19)")], ("389",)),
+        ([step("7391", "run_python", code="if 1 > 0:  # where\n  on = 389\nprint(on * 19)")], ("389",)),
+        ([step("7391", "multiply", a=389, b=19)], ("389",)),
+    ],
+)  # fmt: skip
+def test_a_calculation_names_the_operands_that_nobody_gave(steps, assumed):
+    [receipt] = find_receipts("It is 7,391.", [Question("Times 19?"), *steps])
+    assert (receipt.source, receipt.assumed) == (f"step {len(steps)}", assumed)
+
+
+def test_an_assumption_is_a_notice_and_passes_into_what_is_worked_out():
+    model = ScriptedModel(
+        [ToolCall("calculator", {"expression": "70 * 9.81"}), "686.7 N, 616.7 more"]
+    )
+    result = Agent(model, tools=["calculator"], strict=True).run("Weight of 70?")
+    assert result.unsourced == []
+    assert result.notices == tuple(
+        f"{figure} was calculated from 9.81, which nobody gave." for figure in ("686.7", "616.7")
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,7 +133,7 @@ def test_the_models_own_figure_is_not_laundered(steps):
 )  # fmt: skip
 def test_a_real_result_is_a_source(steps):
     [receipt] = find_receipts("It is 7,391.", [Question("Times 19, or plus 15%?"), *steps])
-    assert receipt.source == f"step {len(steps)}"
+    assert (receipt.source, receipt.assumed) == (f"step {len(steps)}", ())
 
 
 @pytest.mark.parametrize(
