@@ -122,7 +122,6 @@ def test_an_async_call_that_times_out_is_cancelled(box):
     assert not box(wait).run(ToolCall("wait", {}), []).ok and cancelled.wait(20)
 
 
-@pytest.mark.xfail(reason="the executor has yet to ask Toolbox.needs_caller")
 def test_a_connection_works_in_a_step_of_two_calls_with_run_and_arun(agent):
     db, loops = sqlite3.connect(":memory:"), []
 
