@@ -119,7 +119,9 @@ class SdkTransport(Transport):
         except self._sdk.APIStatusError as error:
             return error.response
         except self._sdk.APIConnectionError as error:
-            raise error.__cause__ from None  # the HTTP library's own error
+            if isinstance(cause := error.__cause__, self._http.HTTPError):
+                raise cause from None
+            raise self._http.ConnectError(str(cause or error)) from error  # such as from SOCKS
 
 
 def transport_for(endpoint: Endpoint) -> Transport:

@@ -160,3 +160,15 @@ def test_a_plain_question_loads_no_sdk(model):
     assert {"httpx2", "openai", "groq", "pydantic", "pydantic_core"} & {*loaded.split()} == {
         "httpx2"
     }
+
+
+@pytest.mark.parametrize("greeting", [b"", b"HTTP/1.1 400 Bad Request\r\n\r\n", b"\5\xff"])
+def test_a_proxy_that_will_not_speak_socks_is_blamed(reach, relay, monkeypatch, greeting):
+    def greet(client):
+        client.recv(100)
+        client.sendall(greeting)
+        raise ConnectionError
+
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{relay(greet)}")
+    with pytest.raises(ReactError, match="Check the proxy"):
+        reach("http://model.invalid").run("go")
