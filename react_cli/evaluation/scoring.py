@@ -80,14 +80,16 @@ def numbers_in(text: str) -> list[Figure]:
 def results_in(answer: str, question: str, wanted: Figure) -> list[Figure]:
     """The figure that an answer gives as its result; several, if nothing in its form decides."""
     asked = {figure.values[0] for figure in numbers_in(question)}
-    ask = _words([part for part in _SENTENCE_END.split(question) if part.strip()][-1])
+    ask = _words(_SENTENCE_END.split(question.strip())[-1])
     figures = numbers_in(re.sub(r"\\boxed\{([^{}]*)\}", r"**\1**", answer).replace("{,}", ","))
     figures = [f for f in figures if not _is_operand(f) and not _is_pronoun(f, ask)]
+    # An expected 1500 is no year, where the answer counts something of that size.
+    is_a_year = wanted.is_year and all(f.is_year for f in figures if 1500 <= f.values[0] < 2200)
     # Each of these narrows the choice, unless it would leave none.
     tests: list[Callable[[Figure], object]] = [
         lambda figure: not re.search(r"\([^()]*$", figure.line[0]),
         lambda figure: figure.values[0] not in asked or _is_a_result(figure),
-        lambda figure: figure.is_year == wanted.is_year,
+        lambda figure: figure.is_year == is_a_year,
         lambda figure: figure.line[0].count("**") % 2,
         lambda figure: wanted.unit and figure.unit == wanted.unit,
     ]

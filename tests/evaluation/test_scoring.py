@@ -14,7 +14,7 @@ def is_right(question, expected, match, answer, status="answered"):
     ("expected", "answer", "right"),
     [
         ("1326", "It is 1,326.", True), ("42", "420", False), ("-5", "5", False), ("33.33", "33.3333", True), ("12", "12 a day makes 84", False),
-        ("3", "three", True), ("2000000", "2 million", True), ("84", "12 a day makes 84", True), ("12", "12", True), ("42", "42. That is all.", True),
+        ("3", "three", True), ("2000000", "2 million", True), ("84", "12 a day makes 84", True), ("12", "12", True), ("1500", "In 2024 it was 1,500.", True), ("42", "42. That is all.", True),
         ("3", "1. Mix\n2. Knead\n3. Bake\nIt takes 50 minutes.", False), ("50", "1. Mix\n2. Knead\n3. Bake\nIt takes 50 minutes.", True),
         ("5", "As Llama-5 I cannot tell.", False), ("2", "Forty-two.", False), ("42", "Forty-two.", True), ("23", "As of 2025-08-23 there are 41.", False),
         ("25%", "0.25", True), ("0.25", "25%", True), ("25", "25%", True), ("2500", "25%", False), ("$5", "€5", False), ("1", "No one knows.", False),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from react_cli.cli.options import Options
 from react_cli.cli.setup import make_agent
+from react_cli.config.settings import Settings
 from react_cli.errors import ReactError
 from react_cli.evaluation.cases import read_cases
 from react_cli.evaluation.trial import Trial
@@ -26,7 +27,7 @@ def evaluate(
     fresh: bool,
 ) -> None:
     cases = read_cases(Path(file), note)
-    settle_trust()
+    settle_trust(Settings.resolve(model=models[0] if models else None))
     start_collecting()
     asker = Asker(options.yes, attended=False)
     setups = [
