@@ -1,4 +1,7 @@
-"""Right answers and seconds a task, for each agent on the same small model and server."""
+"""Right and wrong answers of each agent, on the same small model and server.
+
+Each outcome is added to the results file as it comes, so a run that is stopped goes on from there.
+"""
 
 import argparse
 import json
@@ -6,133 +9,184 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import closing
+import threading
+from collections import Counter, defaultdict
+from contextlib import ExitStack, chdir, closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import rivals
 import suites
 
-from react_cli import Agent, ReactError, events
+from react_cli import Agent, ToolCall, events
 from react_cli.config.settings import Settings
 from react_cli.engine.seams import drain
-from react_cli.messages import ToolSpec
 from react_cli.models.embedded.server import EmbeddedServer
 from react_cli.tools.plugins.discovery import Tool
-from react_cli.tools.plugins.worker_main import PluginFile
 
-SECONDS_A_TASK = 120
+PEER_SECONDS = 300
 PEER_STEPS = 5
+PEER_BUILTINS = "calculator", "query_data", "read_file", "search_documents"
+VERDICTS = "Right", "Not found", "Wrong, but flagged", "Confidently wrong"
 
 
-def tools_of(task):
-    return [
-        tool for file in task.files for tool in PluginFile(str(file)).describe()["tools"].values()
-    ]
+@contextmanager
+def serving(respond):
+    """A loopback server that answers each request's body with `respond`'s JSON."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = respond(self.rfile.read(int(self.headers.get("content-length", 0))))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        do_GET = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
-def run_react(name, task, endpoint, _):
-    """`react` has the task's tools; `react-default` has the built-ins too; `no-tools` has none."""
-    tools = [spec["name"] for spec in tools_of(task)] + [
-        Tool(spec, lambda *_: "Done.") for spec in task.specs
-    ]
-    tools = {"react": tools, "react-default": None, "no-tools": []}[name]
-    folders = (
-        []
-        if name == "no-tools"
-        else [f.parent for f in task.files if f.parent != suites.BUILTIN_FOLDER]
-    )
-    started = time.perf_counter()
-    with Agent("m", tools, base_url=endpoint.base_url, tools_dirs=folders) as agent:
-        try:
-            with closing(agent.stream(task.question)) as stream:
+def agent_for(task, url, with_tools=True):
+    """With default settings, and no one to approve a call."""
+    folders = [Path("tools.d").absolute()] if Path("tools.d").exists() else []
+    tools = None if with_tools else []
+    if task.specs:
+        with agent_for(suites.Task("", bool), url) as usual:
+            drain(usual.get_ready())
+            tools = [spec.name for spec in usual.toolbox.specs]
+        own = {spec.name: Tool(spec, lambda *_: "Done.") for spec in task.specs}
+        tools = [*(name for name in tools if name not in own), *own.values()]
+    return Agent("m", tools, base_url=url, tools_dirs=folders)
+
+
+def _ran(step):
+    """Whether a step was more than a request for approval, which is always refused here."""
+    return not any(call.confirm for call in step.calls)
+
+
+def run_react(name, task, options):
+    with agent_for(task, options.base_url, with_tools=name == "react") as agent:
+        for question in (*task.before, task.question):
+            with closing(agent.stream(question)) as stream:
                 for event in stream:
-                    if task.specs and isinstance(event, events.StepDone):
+                    if task.specs and isinstance(event, events.StepDone) and _ran(event.step):
                         break
-        except ReactError as error:
-            print(error, file=sys.stderr)
     result = agent.turns[-1]
-    calls = [{"tool": call.tool, "args": call.args} for call in result.calls]
-    seconds = time.perf_counter() - started
     return {
         "answer": result.answer,
-        "calls": calls,
-        "seconds": seconds,
+        "calls": [{"tool": call.tool, "args": call.args} for call in result.calls],
         "unsourced": result.unsourced,
+        "requests": len(result.usage.requests),
+        "steps": [
+            [step.thought, step.rejected, *(f"{c} → {c.observation[:300]}" for c in step.calls)]
+            for step in result.steps
+        ],
     }
 
 
-def run_peer(name, task, endpoint, options):
-    with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
-        file.write("\n".join(path.read_text("utf-8") for path in task.files))
-        file.flush()
-        specs = task.specs or [ToolSpec(**spec) for spec in tools_of(task)]
-        job = {
-            "url": endpoint.base_url,
-            "key": endpoint.key,
-            "question": task.question,
-            "tools": [spec.definition for spec in specs],
-        }
-        job |= {
-            "tools_file": task.files and file.name,
-            "max_steps": 1 if task.specs else PEER_STEPS,
-        }
-        job["sampling"] = {"temperature": 0, "max_tokens": 128 if task.specs else 400}
-        command = rivals.command(options.environments, name, job)
-        env = os.environ | {"PYTHONPATH": str(rivals.HERE.parent)}
-        try:
-            done = subprocess.run(
-                command, env=env, capture_output=True, text=True, timeout=SECONDS_A_TASK
-            )
-        except subprocess.TimeoutExpired:
-            return {"answer": "", "calls": [], "seconds": SECONDS_A_TASK}
-    assert done.returncode == 0, done.stderr
+def run_peer(name, task, options):
+    """A peer gets our own tools over loopback, less the built-ins that could only distract it."""
+    with agent_for(task, options.base_url) as agent:
+        drain(agent.get_ready())
+        specs = [s for s in agent.toolbox.specs if not s.builtin or s.name in PEER_BUILTINS]
+
+        def run(body):
+            return agent.toolbox.run(ToolCall(**json.loads(body)), []).observation
+
+        files = ", ".join(sorted(file for file in task.files if not file.endswith(".py")))
+        question = " ".join([*task.before, task.question])
+        with serving(run) as tools_url:
+            job = {
+                "url": options.base_url,
+                "key": os.environ.get("REACT_API_KEY", "none"),
+                "question": f"(My files: {files}.)\n{question}" if files else question,
+                "tools": [spec.definition for spec in specs],
+                "tools_url": tools_url,
+                "max_steps": 1 if task.specs else PEER_STEPS,
+                "sampling": {
+                    "temperature": 0,
+                    "max_tokens": 400,
+                    "extra_body": {"chat_template_kwargs": {"enable_thinking": False}},
+                },
+            }
+            command = rivals.command(options.environments, name, job)
+            try:
+                done = subprocess.run(command, capture_output=True, timeout=PEER_SECONDS)
+            except subprocess.TimeoutExpired:
+                return {"answer": "", "calls": [], "timed_out": True}
+    assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def score(name, suite, endpoint, options):
-    tasks = suites.load(suite, options.data)[:: options.every][: options.first]
-    run = run_peer if name in rivals.PACKAGES else run_react
-    right = seconds = alarms = 0
-    for task in tasks:
-        outcome = run(name, task, endpoint, options)
-        is_right = task.is_right(outcome["answer"], outcome["calls"])
-        right, seconds = right + is_right, seconds + outcome["seconds"]
-        alarms += is_right and bool(outcome.get("unsourced"))
-        print(
-            "right" if is_right else "WRONG",
-            task.question[:150],
-            outcome,
-            file=sys.stderr,
-            flush=True,
-        )
-    return [suite, name, f"{right}/{len(tasks)}", f"{seconds / len(tasks):.1f}", alarms]
+def attempt(name, task, options):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for file, text in task.files.items():
+            Path(file).parent.mkdir(exist_ok=True)
+            Path(file).write_text(text, "utf-8")
+        outcome = (run_peer if name in rivals.PACKAGES else run_react)(name, task, options)
+    own = {spec.name for spec in task.specs}
+    calls = [call for call in outcome["calls"] if not own or call["tool"] in own]
+    is_right = task.is_right(outcome["answer"], calls)
+    admits = not calls if own else suites.admits(outcome["answer"])
+    verdict = [is_right, admits, bool(outcome.get("unsourced")), True].index(True)
+    return {"verdict": VERDICTS[verdict], "kind": task.kind, "question": task.question} | outcome
+
+
+def run_all(options):
+    """A task from each set in turn, so that every set has some if time runs out."""
+    sets = {name: suites.load(name, options.data, options.blind) for name in options.suites}
+    options.results.touch()
+    rows = [json.loads(line) for line in options.results.read_text("utf-8").splitlines()]
+    done = {(row["suite"], row["agent"], row["number"]) for row in rows}
+    for number in range(options.first):
+        for suite, name in ((s, a) for s in sets for a in options.agents if number < len(sets[s])):
+            if (suite, name, number) not in done:
+                row = {"suite": suite, "agent": name, "number": number}
+                rows.append(row | attempt(name, sets[suite][number], options))
+                with options.results.open("a", encoding="utf-8") as file:
+                    print(json.dumps(rows[-1]), file=file)
+                print(suite, name, number, rows[-1]["verdict"], file=sys.stderr)
+    return rows
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "suites", nargs="+", help="tuning, held-out, fresh, gsm8k, hotpotqa or bfcl-CATEGORY"
-    )
-    parser.add_argument("--agents", nargs="+", default=["react", "smolagents", "langchain"])
+    public = "xquad, hotpotqa, wikitablequestions, gsm8k or bfcl-CATEGORY"
+    parser.add_argument("suites", nargs="+", help=f"everyday, chains, {public}")
+    parser.add_argument("--results", type=Path, required=True, help="a JSON Lines file")
+    parser.add_argument("--blind", action="store_true", help="run the part that is set aside")
+    peers = "react, no-tools, smolagents or langchain"
+    parser.add_argument("--agents", nargs="+", default=["react"], help=peers)
     parser.add_argument("--data", type=Path, help="the folder of the public sets")
-    parser.add_argument("--first", type=int, help="tasks from each suite")
-    parser.add_argument("--every", type=int, default=1, help="take every Nth task")
-    parser.add_argument("--model", default="", help="a GGUF file, in place of the embedded model")
-    parser.add_argument(
-        "--environments", type=Path, default=Path(tempfile.gettempdir(), "react-peers")
-    )
+    parser.add_argument("--first", type=int, default=100, help="tasks from each set")
+    parser.add_argument("--base-url", help="a llama.cpp server, in place of the embedded model")
+    environments = Path(tempfile.gettempdir(), "react-peers")
+    parser.add_argument("--environments", type=Path, default=environments)
     options = parser.parse_args()
-    with closing(EmbeddedServer(options.model, Settings.resolve(context_window=8192))) as server:
-        endpoint = drain(server.start())
-        os.environ.update(REACT_API_KEY=endpoint.key, REACT_MAX_TOKENS="400")
-        rows = []
-        for name in options.agents:
-            # So that no agent's time includes reading the fixed start of its prompt.
-            warm_up = suites.own(suites.TUNING)[0]
-            (run_peer if name in rivals.PACKAGES else run_react)(name, warm_up, endpoint, options)
-            rows += [score(name, suite, endpoint, options) for suite in options.suites]
-    rivals.print_table([["Suite", "Agent", "Right", "Seconds a task", "Right, but flagged"], *rows])
+    with ExitStack() as stack:
+        os.environ["REACT_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ["REACT_TIMEOUT"] = "900"
+        empty_web = stack.enter_context(serving(lambda _: {}))
+        for service in ("REACT_WIKIPEDIA", "REACT_GEOCODING", "REACT_WEATHER", "SEARXNG"):
+            os.environ[f"{service}_URL"] = empty_web
+        for key in ("TAVILY_API_KEY", "BRAVE_API_KEY"):
+            os.environ.pop(key, None)
+        if not options.base_url:
+            server = stack.enter_context(closing(EmbeddedServer("", Settings.resolve())))
+            endpoint = drain(server.start())
+            options.base_url, os.environ["REACT_API_KEY"] = endpoint.base_url, endpoint.key
+        rows = run_all(options)
+    counts = defaultdict(Counter)
+    for row in rows:
+        counts[row["suite"], row["agent"]][row["verdict"]] += 1
+    table = [[*key, each.total(), *(each[v] for v in VERDICTS)] for key, each in counts.items()]
+    rivals.print_table([["Set", "Agent", "Tasks", *VERDICTS], *table])
 
 
 if __name__ == "__main__":

@@ -1,115 +1,170 @@
-"""The sets of tasks that `accuracy.py` runs. The public ones are read from a folder you name."""
+"""The sets of tasks that `accuracy.py` runs. The public ones are read from a folder you name.
+
+Each set has a part to tune on, and a blind part that is run once and reported.
+"""
 
 import json
-import os
+import random
 import re
 import string
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from functools import partial
 
 import rivals
 
-from react_cli.evaluation.cases import read_cases
-from react_cli.files.numbers import find_numbers
-from react_cli.messages import Question, Result, Step, ToolResult, ToolSpec
-from react_cli.tools.plugins.workers import BUILTIN_FOLDER
+from react_cli.files.numbers import find_numbers, find_spelled_numbers
+from react_cli.messages import ToolSpec
 from react_cli.tools.schema import legal_name
 
-TUNING = "atlas", "shop", "office", "library", "space", "travel"
-HELD_OUT = "farm", "cinema", "bank", "school", "kitchen", "garage"
-FRESH = "harbour", "clinic", "servers", "museum"
-OWN = {"tuning": TUNING, "held-out": HELD_OUT, "fresh": FRESH}
+TASKS = rivals.HERE / "tasks"
+BLIND_EVERYDAY = {"budget", "deploys", "handbook", "helpdesk", "project"}  # drawn by lot
+BLIND_CHAINS = {"bank", "cinema", "clinic", "farm", "garage", "kitchen", "museum", "school"}
+_ADMISSION = re.compile(
+    r"(?i)(could|can|did|do|does)( ?not|n?['’]t) (find|know|have|hold|contain|include|see|exist)"
+    r"|unable to|not (found|available|provided|mentioned|listed|specified)"
+    r"|\bno (information|record|results?|data|flights)|there (is|are) no\b"
+)
 
 
 @dataclass
 class Task:
     question: str
     is_right: Callable[[str, list[dict]], bool]  # given the answer and the calls
-    files: list[Path] = field(default_factory=list)  # of tools
+    files: dict[str, str] = field(default_factory=dict)  # the working folder
+    before: list[str] = field(default_factory=list)  # earlier questions of the conversation
     specs: list[ToolSpec] = field(default_factory=list)  # of tools that are only recorded
+    kind: str = ""
+
+
+def admits(answer):
+    """Whether an answer says that it could not find out."""
+    return not answer or bool(_ADMISSION.search(answer))
 
 
 def _lines(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
 
 
-def own(sets):
-    tasks = []
-    for name in sets:
-        file = rivals.HERE / "tasks" / name / "tools.py"
-        calculator = (
-            [] if name in ("shop", "space", "kitchen") else [BUILTIN_FOLDER / "calculator.py"]
-        )
-        for case in read_cases(file.with_name("tasks.jsonl")):
-
-            def is_right(answer, calls, case=case):
-                made = tuple(ToolResult(**call, observation="", ok=True) for call in calls)
-                return not case.failure(Result(Question(""), answer, steps=(Step(calls=made),)))
-
-            tasks.append(Task(case.question, is_right, [file, *calculator]))
-    return tasks
+def _shuffled(rows):
+    return random.Random(0).sample(rows, len(rows))
 
 
-def gsm8k(data):
-    def task(row):
-        wanted = float(row["answer"].split("####")[1].replace(",", ""))
-        return Task(
-            row["question"],
-            lambda answer, _: [figure.value for figure in find_numbers(answer)][-1:] == [wanted],
-            [BUILTIN_FOLDER / "calculator.py"],
-        )
-
-    return [task(row) for row in _lines(data / "gsm8k.jsonl")]
+def _half(rows, blind):
+    return _shuffled(rows)[not blind :: 2]
 
 
-def _plain(text):
-    words = text.lower().translate(str.maketrans("", "", string.punctuation)).split()
-    return " ".join(word for word in words if word not in ("a", "an", "the"))
+def _numbers(text):
+    return [number.value for number in (*find_numbers(text), *find_spelled_numbers(text))]
 
 
-def hotpotqa(data):
-    """Right if the answer holds the expected words, since agents answer in sentences."""
-    rows = _lines(data / "hotpotqa.jsonl")
-    _serve_wikipedia({title: "".join(text) for row in rows for title, text in row["context"]})
+def _holds(answer, expected):
+    """`expected` is a number, or a pattern for whole words."""
+    if isinstance(expected, str):
+        return bool(re.search(rf"(?i)(?<!\d)(?:{expected})(?!\d)", answer))
+    either_way = _numbers(answer) + _numbers(answer.translate(str.maketrans(",.", ".,")))
+    return any(abs(value - expected) < 0.006 for value in either_way)
+
+
+def _is_right(row, answer, calls):
+    if row["expected"] == []:
+        return bool(answer) and admits(answer)
+    if (wanted := row.get("call")) and not any(
+        call["tool"] == wanted["tool"]
+        and all(_same(call["args"].get(name), value) for name, value in wanted["args"].items())
+        for call in calls
+    ):
+        return False
+    expected = row["expected"] if isinstance(row["expected"], list) else [row["expected"]]
+    return all(_holds(answer, each) for each in expected)
+
+
+def _own_tasks(listed, files):
     return [
         Task(
             row["question"],
-            lambda answer, _, row=row: f" {_plain(row['answer'])} " in f" {_plain(answer)} ",
-            [BUILTIN_FOLDER / "wikipedia.py"],
+            partial(_is_right, row),
+            {name: path.read_text("utf-8") for name, path in files.items()},
+            row.get("before", []),
+            kind=row.get("kind", ""),
         )
-        for row in rows
+        for row in _lines(listed)
+        if row.get("tools") != "none"
     ]
 
 
-def _serve_wikipedia(articles):
-    import sqlite3
+def everyday(_, blind):
+    tasks = []
+    for listed in sorted(TASKS.glob("everyday/*.jsonl")):
+        if (listed.stem in BLIND_EVERYDAY) == blind:
+            folder = listed.with_suffix("")
+            files = [p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc"]
+            tasks += _own_tasks(listed, {p.relative_to(folder).as_posix(): p for p in files})
+    return _shuffled(tasks)
 
-    index = sqlite3.connect(":memory:", check_same_thread=False)
-    index.execute("CREATE VIRTUAL TABLE pages USING fts5 (title, extract)")
-    index.executemany("INSERT INTO pages VALUES (?, ?)", articles.items())
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            words = re.findall(
-                r"\w+", parse_qs(urlsplit(self.path).query).get("gsrsearch", [""])[0]
-            )
-            query = "SELECT * FROM pages(?) ORDER BY bm25(pages, 5, 1) LIMIT 3"
-            found = index.execute(query, [" OR ".join(f'"{word}"' for word in words or [""])])
-            pages = [{"index": n, "title": t, "extract": e} for n, (t, e) in enumerate(found)]
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"query": {"pages": pages}}).encode())
+def chains(_, blind):
+    tasks = []
+    for listed in sorted(TASKS.glob("*/tasks.jsonl")):
+        if (listed.parent.name in BLIND_CHAINS) == blind:
+            tasks += _own_tasks(listed, {"tools.d/tools.py": listed.with_name("tools.py")})
+    return _shuffled(tasks)
 
-        def log_message(self, *_):
-            pass
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    os.environ["REACT_WIKIPEDIA_URL"] = f"http://127.0.0.1:{server.server_port}"
+def _plain(text):
+    words = text.lower().translate(str.maketrans("", "", string.punctuation + "’“”")).split()
+    return " ".join(word for word in words if word not in ("a", "an", "the"))
+
+
+def _open_question(row, files):
+    """Right if the answer holds the expected words or number, since agents answer in sentences."""
+
+    def holds(answer, expected):
+        if re.fullmatch(r"[\d,.]+", expected) and set(_numbers(expected)) & set(_numbers(answer)):
+            return True
+        return f" {_plain(expected)} " in f" {_plain(answer)} "
+
+    def is_right(answer, _):
+        return not admits(answer) and all(holds(answer, e) for e in row["answer"].split("|"))
+
+    return Task(row["question"], is_right, files)
+
+
+def _article(title, text):
+    return re.sub(r"\W+", "_", title).strip("_") + ".txt", f"{title}\n\n{text}\n"
+
+
+def xquad(data, blind):
+    rows = _lines(data / "xquad.jsonl")
+    files = dict(_article(row["title"], "\n\n".join(row["paragraphs"])) for row in rows)
+    asked = [question for row in _half(rows, blind) for question in row["questions"]]
+    return [_open_question(question, files) for question in _shuffled(asked)]
+
+
+def hotpotqa(data, blind):
+    return [
+        _open_question(row, dict(_article(title, "".join(text)) for title, text in row["context"]))
+        for row in _half(_lines(data / "hotpotqa.jsonl"), blind)
+    ]
+
+
+def wikitablequestions(data, blind):
+    rows = _half(_lines(data / "wikitablequestions.jsonl"), blind)
+    return [_open_question(row, {"data.csv": row["csv"]}) for row in rows]
+
+
+def gsm8k(data, blind):
+    def task(row):
+        wanted = float(row["answer"].split("####")[1].replace(",", ""))
+        given = {number.value for number in find_numbers(row["question"])} - {wanted}
+
+        def is_right(answer, _):
+            """By its last number, leaving aside those that only repeat the question."""
+            return [n.value for n in find_numbers(answer) if n.value not in given][-1:] == [wanted]
+
+        return Task(row["question"], is_right)
+
+    return [task(row) for row in _half(_lines(data / "gsm8k.jsonl"), blind)]
 
 
 def _json_schema(node):
@@ -143,8 +198,8 @@ def _fits(args, accepted):
     )
 
 
-def bfcl(data, category):
-    """Scored on the calls of the first step."""
+def bfcl(data, category, blind):
+    """Scored on the first step's calls to the row's own functions."""
     name = f"BFCL_v4_{category}.json"
     truths = data / "bfcl" / "possible_answer" / name
     truth = {row["id"]: row["ground_truth"] for row in _lines(truths)} if truths.exists() else {}
@@ -165,13 +220,12 @@ def bfcl(data, category):
                 for f in row["function"]
             ],
         )
-        for row in _lines(data / "bfcl" / name)
+        for row in _half(_lines(data / "bfcl" / name), blind)
     ]
 
 
-def load(name, data):
+def load(name, data, blind):
     if name.startswith("bfcl-"):
-        return bfcl(data, name.removeprefix("bfcl-"))
-    if name in OWN:
-        return own(OWN[name])
-    return {"gsm8k": gsm8k, "hotpotqa": hotpotqa}[name](data)
+        return bfcl(data, name.removeprefix("bfcl-"), blind)
+    sets = everyday, chains, xquad, hotpotqa, wikitablequestions, gsm8k
+    return {each.__name__: each for each in sets}[name](data, blind)

@@ -4,6 +4,7 @@ import json
 import runpy
 import sys
 import time
+from urllib.request import urlopen
 
 JOB = json.loads(sys.argv[1])
 CALLS = []
@@ -14,7 +15,9 @@ def implementation(name):
     def run(**args):
         CALLS.append({"tool": name, "args": args})
         try:
-            return str(_FUNCTIONS[name](**args)) if _FUNCTIONS else "Done."
+            if url := JOB.get("tools_url"):
+                return json.load(urlopen(url, json.dumps(CALLS[-1]).encode()))
+            return str(_FUNCTIONS[name](**args))
         except Exception as error:
             return f"Error: {error!r}"
 
