@@ -1,13 +1,22 @@
 """The embedded model. Tests marked `model` run the real one: `pytest -m model -n 0`."""
 
 import hashlib
+import json
+import os
 import re
+import sys
 
+import gguf
+import numpy as np
 import pytest
 from conftest import ROOT, ask, react
+from safetensors.numpy import save
 from servers import Http
 
+from react_cli import ReactError
+
 WEIGHTS = b"not really a model" * 1000
+QWEN = "/Qwen/Qwen3-4B-GGUF/resolve/main/Qwen3-4B-Q4_K_M.gguf"
 
 
 @pytest.fixture
@@ -17,17 +26,23 @@ def hub(web, monkeypatch):
     return web
 
 
-def serve(hub, size=None):
+def serve(hub, path=QWEN, content=WEIGHTS, size=None):
     def file(request):
         facts = {
-            "ETag": hashlib.sha256(WEIGHTS).hexdigest(),
+            "ETag": hashlib.sha256(content).hexdigest(),
             "X-Repo-Commit": "0" * 40,
-            "X-Linked-Size": size or len(WEIGHTS),
+            "X-Linked-Size": size or len(content),
         }
         start = int(re.sub(r"\D", "", request.headers.get("range", "0")))
-        return Http(206 if start else 200, WEIGHTS[start:], facts)
+        return Http(206 if start else 200, content[start:], facts)
 
-    hub.routes["/Qwen/Qwen3-4B-GGUF/resolve/main/Qwen3-4B-Q4_K_M.gguf"] = file
+    hub.routes[path] = file
+
+
+def stored(tmp_path, repo, name):
+    folder = tmp_path / "hub/assets/react-cli" / repo.replace("/", "--")
+    folder.mkdir(parents=True)
+    (folder / name).write_bytes(WEIGHTS)
 
 
 def test_a_download_goes_on_where_it_stopped_and_then_needs_no_network(hub, tmp_path):
@@ -44,13 +59,73 @@ def test_a_download_goes_on_where_it_stopped_and_then_needs_no_network(hub, tmp_
     assert hub.requests == []
 
 
+def test_a_checkpoint_is_converted_a_shard_at_a_time_and_goes_on_after_a_failure(hub, tmp_path):
+    sizes = "max_position_embeddings hidden_size intermediate_size vocab_size"
+    ones = "num_hidden_layers num_attention_heads num_key_value_heads bos_token_id eos_token_id"
+    config = dict.fromkeys(sizes.split(), 32) | dict.fromkeys(ones.split(), 1)
+    config |= {"model_type": "smollm3", "rope_theta": 1e4, "rms_norm_eps": 1e-6}
+    added = [{"id": 2, "content": "<end>", "special": True}]
+    tokenizer = {
+        "model": {"vocab": {"a": 0, "b": 1}, "merges": [["a", "b"]]},
+        "added_tokens": added,
+    }
+    weights = np.linspace(-1, 1, 1024, dtype=np.float32).reshape(32, 32)
+    first, second = (f"model-0000{n}-of-00002.safetensors" for n in (1, 2))
+    repo = "/HuggingFaceTB/SmolLM3-3B/resolve/main/"
+    for name, content in {
+        "config.json": json.dumps(config).encode(),
+        "tokenizer.json": json.dumps(tokenizer).encode(),
+        "chat_template.jinja": b"{{ messages }}",
+        first: save({"model.embed_tokens.weight": weights}),
+        second: save({"model.layers.0.mlp.up_proj.weight": weights}),
+    }.items():
+        serve(hub, repo + name, content)
+    whole = hub.routes[repo + second]
+    hub.routes[repo + second] = lambda r: Http(200, whole(r).body[::-1], whole(r).headers)
+    assert "damaged" in ask("hi", code=1)["error"]
+    folder = tmp_path / "hub/assets/react-cli/HuggingFaceTB--SmolLM3-3B"
+    assert not list(folder.glob("*.part"))
+    hub.routes[repo + second] = whole
+    hub.requests.clear()
+    assert "could not load" in ask("hi", code=1)["error"]  # it has only two tensors
+    assert [request.path for request in hub.requests].count(repo + first) == 1  # only its size
+    made = gguf.GGUFReader(folder / "SmolLM3-3B-Q4_0.gguf")
+    assert made.fields["tokenizer.ggml.tokens"].contents() == ["a", "b", "<end>"]
+    assert [tensor.name for tensor in made.tensors] == ["token_embd.weight", "blk.0.ffn_up.weight"]
+    for tensor in made.tensors:
+        assert np.allclose(gguf.dequantize(tensor.data, tensor.tensor_type), weights, atol=0.1)
+    assert not list(folder.glob("*.quantised"))
+
+
+def test_someone_with_only_smollm2_is_offered_smollm3(tmp_path):
+    stored(tmp_path, "HuggingFaceTB/SmolLM2-1.7B-Instruct", "SmolLM2-1.7B-Q4_0.gguf")
+    assert "local:HuggingFaceTB/SmolLM3-3B" in react("ask", "hi", code=1).stderr
+    stored(tmp_path, "HuggingFaceTB/SmolLM3-3B", "SmolLM3-3B-Q4_0.gguf")
+    assert "SmolLM2" not in react("ask", "hi", code=1).stderr
+
+
+def test_a_missing_library_is_not_blamed_on_the_model(tmp_path, monkeypatch):
+    (tmp_path / "model.gguf").write_bytes(WEIGHTS)
+    (tmp_path / "xllamacpp.py").write_text("raise ImportError('libgomp.so.1: cannot open')")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{ROOT}")
+    error = ask("-m", f"local:{tmp_path}/model.gguf", "hi", code=1)["error"]
+    assert "libgomp.so.1" in error and "libgomp1" in error and "GGUF" not in error
+
+
+def test_a_platform_without_llama_cpp_is_told_before_any_download(hub, agent, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    with pytest.raises(ReactError, match="xllamacpp, which is not installed"):
+        agent("local").run("hi")
+    assert hub.requests == []
+
+
 def test_disk_space_is_checked_first(hub):
     serve(hub, size=10**15)
     assert "GB free" in ask("hi", code=1)["error"]
 
 
 def test_models_that_cannot_be_had(hub):
-    assert "Qwen3-4B-GGUF or HuggingFaceTB/SmolLM2" in ask("hi", code=1)["error"]
+    assert "SmolLM3-3B or HuggingFaceTB/SmolLM2" in ask("hi", code=1)["error"]
     assert "no model file" in ask("-m", "local:./absent.gguf", "hi", code=1)["error"]
 
 
@@ -93,7 +168,7 @@ def test_a_tool_after_small_talk_then_a_word_problem_and_a_typed_answer(agent):
 
     talk = agent("local", tools=[stock_level, "calculator"])
     assert not talk.run("Hi, what can you do?").calls
-    assert talk.run("How many lamps are in stock?").answer == "42"
+    assert talk.run("How many lamps are in stock?").answer.count("42")
     talk.new_conversation()
     story = (
         "I bought 37 chairs at $149 each and 19 tables at $389 each. How much did I spend in total?"

@@ -1,298 +1,219 @@
-"""Plans for small models: walking, checking and mending them, with no model."""
+"""Guidance, against a server that plays a small model on llama.cpp."""
+
+import json
+from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from servers import say
 
-from react_cli.messages import Question, ToolResult, ToolSpec
+from react_cli import events
+from react_cli.messages import Question
 from react_cli.models import presets
-from react_cli.models.guided import edits
-from react_cli.models.guided.checks import Checker
-from react_cli.models.guided.kit import Kit
-from react_cli.models.guided.plan import Faulty
-from react_cli.models.guided.shortlist import shortlist
-from react_cli.models.guided.walk import Walk
-from react_cli.models.guided.working import sums_in
-from react_cli.tools.builtin.calculator import calculator
-from react_cli.tools.toolbox import function_tool
 
 
-def get_capital(country: str) -> str:
-    """The capital of a country."""
-    return {"Peru": "The capital of Peru is Lima."}[country]
+def capital(country: str) -> str:
+    """The capital of a country. Spell it in English."""
+    return {"Peru": "Lima"}[country]
 
 
-def get_population(city: str) -> str:
+def population(city: str) -> int:
     """The population of a city."""
-    return {"Lima": "9,000 people", "Cusco": "600"}[city]
+    return {"Lima": 9000, "Cusco": 600}[city]
 
 
-def multiply(a: float, b: float) -> float:
-    return a * b
+def transfer(source: str, target: str, amount: float = 1, dry_run: bool = False) -> str:
+    """Move money."""
+    return "Moved."
 
 
-FUNCTIONS = {f.__name__: f for f in (get_capital, get_population, multiply, calculator)}
+TOOLS = [capital, population, transfer]
 
 
-KIT = Kit(tuple(function_tool(f).spec for f in FUNCTIONS.values()), ["q"])
+def think(tool="none", thought="Hm."):
+    return json.dumps({"thought": thought, "tool": tool})
 
 
-def follow(plan):
-    results, steps = [], []
-    while calls := (walk := Walk(plan, KIT, results, lambda _, options: options[-1])).next_calls:
-        steps.append([str(call) for call in calls])
-        results += [
-            ToolResult(c.tool, c.args, observation=str(FUNCTIONS[c.tool](**c.args)), ok=True)
-            for c in calls
-        ]
-    return steps, [value.bare for value in walk.values]
+def use(tool, *calls):
+    return think(tool), json.dumps(calls)
 
 
-def test_a_plan_becomes_steps_with_independent_calls_together():
-    assert follow('(get_population(get_capital("Peru")) - get_population(city="Cusco")) * 2') == (
-        [
-            ['get_capital(country="Peru")', 'get_population(city="Cusco")'],
-            ['get_population(city="Lima")'],
-            ['calculator(expression="9000 - 600")'],
-            ["multiply(a=8400, b=2)"],
-        ],
-        ["16800"],
-    )
+def sql(path, query):
+    return json.dumps({"path": path, "sql": query})
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                'get_capital("Peru")',
-                'get_population("Lima")',
-                "max(",
-                "(",
-                ")",
-                ", ",
-                " + ",
-                " * ",
-                "3",
-                '["a"]',
-                "x",
-                "[",
-                "]",
-                '"',
-                "-",
-            ]
-        ),
-        max_size=8,
-    ).map("".join)
-)
-def test_any_text_is_walked_or_refused(plan):
-    try:
-        walk = Walk(plan, KIT, [], lambda _, options: options[0])
-    except Faulty as fault:
-        assert str(fault)
-    else:
-        assert all(call.tool in FUNCTIONS for call in walk.next_calls)
+def shown(body):
+    return body["messages"][-1]["content"]
 
 
-QUESTION = "What is the population of the capital of Peru, divided by 4?"
+def grammar(body):
+    return body["response_format"]["json_schema"]["schema"]
 
 
-RIGHT = 'get_population(get_capital("Peru")) / 4'
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [
-        'get_population("Peru") / 4',
-        'get_population(get_capital("Peru"))',
-        'get_population(get_capital("Chile")) / 4',
-        RIGHT + " + 77",
-        'get_population("capital of Peru") / 4',
-    ],
-)
-def test_checks_doubt_a_wrong_plan_and_not_the_right_one(plan):
-    checker = Checker(KIT, QUESTION, "")
-    assert checker.doubts(plan) and not checker.doubts(RIGHT)
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [
-        'get_population("Peru") / 4',
-        'get_population("capital of Peru") / 4',
-        'get_population("capital") / 4',
-    ],
-)
-def test_a_missing_hop_is_one_edit_away(plan):
-    assert RIGHT in edits.near(plan, KIT, QUESTION, ["get_capital"], None)
-
-
-def test_a_hop_that_failed_is_dropped_wherever_it_was_made():
-    plan = 'get_population(get_capital("Lima")) - get_population(get_capital("Cusco"))'
-    failure = ToolResult("get_capital", {"country": "Lima"}, observation="Error", ok=False)
-    with pytest.raises(Faulty) as caught:
-        Walk(plan, KIT, [failure], lambda _, options: options[0])
-    mended = 'get_population("Lima") - get_population("Cusco")'
-    assert [mended] == list(edits.without_the_failed_hop(plan, caught.value))
-
-
-def test_builtins_are_offered_only_where_they_may_help():
-    def builtin(name, parameter):
-        return ToolSpec(name, "", {"required": [parameter]}, builtin=True)
-
-    specs = [
-        builtin("count_words", "text"),
-        builtin("search", "query"),
-        KIT.functions["get_capital"],
-    ]
-    for question, names in (
-        ("The capital of Peru?", ["get_capital"]),
-        ("Who is Ada?", ["get_capital", "search"]),
-    ):
-        assert [spec.name for spec in shortlist(specs, [question])] == names
-
-
-@pytest.mark.parametrize(
-    ("working", "sums"),
-    [
-        ("So she has 16 - 3 = 13 eggs.", [("16 - 3", 13)]),
-        ("Cost = 37 chairs * $1,149.37/chair = $42,526.69", [("37 * 1149.37", 42526.69)]),
-        ("It is 60 mph × 3 hours = 180 miles", [("60 * 3", 180)]),
-        ("Total: (5 + 3) x 2 = 16", [("(5 + 3) * 2", 16)]),
-        ("$5 (chairs) + $4 (tables) = $9", [("5 + 4", 9)]),
-        ("2 * 3 + 4 = 6 + 4 = 10", [("6 + 4", 10)]),
-        ("x + 3 * 2 = 10", []),
-        ("So 3 / 4 = 75%", []),
-        ("Half of 8 + 2 = 6", []),
-        ("So 2 million + 500 = 2,000,500", []),
-        ("So 6 / 8 = 3/4", []),
-        ("So 6 * 8 = 1e999", []),
-    ],
-)
-def test_only_whole_plain_sums_are_checked(working, sums):
-    assert [(each.expression, each.stated.value) for each in sums_in(working)] == sums
-
-
-@given(
-    st.lists(st.sampled_from([*"12.,$()-=%\n ", " + ", " x ", " = ", " eggs", "/day"])).map("".join)
-)
-def test_a_sum_points_at_its_result(working):
-    for _, stated in sums_in(working):
-        assert working[stated.start :].startswith(stated.text)
-
-
-TOOLS = [get_capital, get_population, calculator]
+def choices(body):
+    return grammar(body)["properties"]["tool"]["enum"]
 
 
 @pytest.fixture
-def lines(model):
-    """What llama.cpp will write for each request to go on from a given start."""
-    script = []
-
-    def complete(request):
-        likely = [{"logprob": 0, "top_logprobs": [{"token": "answer", "logprob": 0}]}]
-        is_a_peek = request.body["n_predict"] == 1
-        return {
-            "content": script.pop(0) if script and not is_a_peek else "",
-            "completion_probabilities": likely,
-            "tokens_evaluated": 1,
-            "tokens_predicted": 1,
-        }
-
+def small(model):
     model.routes = {
-        "/props": {"chat_template_caps": {"supports_tools": False}},
-        "/v1/models": {"data": [{"meta": {"n_params": 1.7e9}}]},
-        "/apply-template": lambda request: {"prompt": request.body["messages"][-1]["content"]},
-        "/completion": complete,
+        "/props": {"chat_template_caps": {"supports_tools": True}},
+        "/v1/models": {"data": [{"meta": {"n_params": 4.02e9}}]},
     }
-    return script
+    return model
 
 
-def test_a_doubted_plan_is_mended(lines, agent):
-    lines += ['get_population("Peru") / 4', RIGHT, "Lima"]
-    result = agent(tools=TOOLS).run(QUESTION)
-    assert (result.answer, result.steps[0].thought) == ("2250", f"Plan: {RIGHT}")
+@pytest.fixture
+def wikipedia(web, monkeypatch):
+    monkeypatch.setenv("REACT_WIKIPEDIA_URL", f"{web.origin}/wiki")
+    web.routes["/wiki"] = {"query": {"pages": [{"title": "Lima", "extract": "A city."}]}}
+    return web
 
 
-def test_a_call_is_repeated_for_what_the_plan_left_out(lines, model, agent):
-    lines += ['get_population("Lima")', 'get_population("Cusco")']
-    model.play("They have 9,000 and 600 people.")
-    result = agent(tools=TOOLS).run("Give me the populations of Lima and Cusco.")
-    assert [call.args["city"] for call in result.steps[0].calls] == ["Lima", "Cusco"]
-    assert result.answer == "They have 9,000 and 600 people."
+def test_each_prompt_sees_only_what_it_needs(small, agent):
+    small.play(*use("capital", {"country": "Peru"}), *use("population", {"city": "Lima"}))
+    small.play(think(), "It has 9000 people, as of the latest count.")
+    seen = list(agent(tools=TOOLS).stream("How big is Peru's capital?"))
+    first, _, second, act, _, answer = small.bodies
+    assert choices(first) == ["capital", "population", "transfer", "none"]
+    assert "The capital of a country." in shown(first) and "Spell it" not in shown(first)
+    assert second["messages"][: len(first["messages"])] == first["messages"]
+    assert "gave: Lima" in shown(act) and "transfer" not in shown(act)
+    assert grammar(act)["items"]["required"] == ["city"]
+    assert "gave: 9000" in shown(answer) and "transfer" not in shown(answer)
+    deltas = [event.text for event in seen if isinstance(event, events.Delta)]
+    assert len(deltas) > 1 and "".join(deltas) == seen[-1].result.answer
+    assert len(seen[-1].result.usage.requests) == 6
 
 
-def test_a_figure_that_no_result_holds_is_not_passed_on(lines, model, agent):
-    lines += ['get_population("Lima")']
-    model.play("It has 12,345 people, so it does.")
-    result = agent(tools=TOOLS).run("Does Lima have a large population?")
-    assert result.answer == "This is what I found:\nget_population(Lima): 9,000 people"
+def test_calls_run_exactly_as_written_and_side_by_side(small, agent):
+    written = [
+        {"source": "Bob", "target": "Ana", "dry_run": True},
+        {"source": "Ana", "target": "Bob"},
+    ]
+    small.play(*use("transfer", *written), think(), "Done.")
+    [step] = agent(tools=TOOLS).run("Try a transfer from Ana to Bob, and back.").steps
+    assert [call.args for call in step.calls] == written
 
 
-def test_when_no_tool_fits_the_model_replies_without_the_examples(lines, model, agent):
-    lines += ['search_world_facts("hexagon sides")']
-    model.play("Six.")
+@pytest.mark.parametrize("second", [[], [{"source": "Ana", "target": "Bob", "amount": 250}]])
+def test_a_value_that_nobody_gave_is_left_to_the_models_second_thought(small, agent, second):
+    small.play(*use("transfer", {"source": "Ana", "target": "Bob", "amount": 250}))
+    small.play(json.dumps(second), think(), "How much?")
+    result = agent(tools=TOOLS).run("Send Bob some of Ana's money.")
+    assert "Nobody gave amount=250." in shown(small.bodies[2])
+    assert [call.args for call in result.calls] == second
+
+
+def test_a_call_is_not_made_twice(small, agent):
+    small.play(*use("capital", {"country": "Peru"}) * 2, think(), "Lima.")
+    result = agent(tools=TOOLS).run("What is Peru's capital?")
+    assert len(result.calls) == 1 and "capital" not in choices(small.bodies[4])
+
+
+def test_arguments_that_were_cut_off_are_not_run(small, agent):
+    small.play(think("capital"), say('[{"country": "Pe', finish="length"), think(), "Sorry.")
+    assert agent(tools=TOOLS).run("What is Peru's capital?").calls == []
+
+
+def test_giving_up_gets_a_second_look(small, agent):
+    small.play(*use("population", {"city": "Lima"}), think(), "I could not find Cusco's.")
+    small.play(*use("population", {"city": "Cusco"}), think(), "9000 and 600.")
+    seen = list(agent(tools=TOOLS).stream("How big are Lima and Cusco?"))
+    assert events.Restart() in seen and seen[-1].result.answer == "9000 and 600."
+
+
+def test_a_figure_with_no_source_is_sent_back_once(small, agent):
+    small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
+    result = agent(tools=TOOLS).run("How big is Lima?")
+    assert "12,345" in shown(small.bodies[4]) and result.unsourced == ["12,345"]
+
+
+def test_a_follow_up_sees_the_turn_before(small, agent):
+    small.play(*use("population", {"city": "Lima"}), think(), "9000.")
+    small.play(*use("population", {"city": "Cusco"}), think(), "600.")
+    talk = agent(tools=TOOLS, system="Be kind.")
+    talk.run("How big is Lima?")
+    assert talk.run("And Cusco?").answer == "600."
+    assert all("How big is Lima?" in shown(b) and "Be kind." in shown(b) for b in small.bodies[4:6])
+
+
+def test_with_no_tool_the_model_replies_without_the_examples(small, agent):
+    small.play(think(), "Six.")
     result = agent(tools=TOOLS).run("How many sides has a hexagon?")
-    assert (result.answer, result.calls, len(model.bodies[-1]["messages"])) == ("Six.", [], 2)
+    assert (result.answer, result.calls, len(small.bodies[-1]["messages"])) == ("Six.", [], 2)
 
 
-def test_a_made_up_number_is_asked_for(lines, agent):
-    def send_money(person: str, amount: float) -> str:
-        raise AssertionError
-
-    lines += ['send_money("Ana", 250)']
-    result = agent(tools=[send_money]).run("Please send Ana some money.")
-    assert (result.answer, result.calls) == ("To use send_money, I need to know: amount.", [])
+def test_a_schema_concerns_only_the_answer(small, agent):
+    schema = {"type": "object", "properties": {"people": {"type": "integer"}}}
+    small.play(*use("population", {"city": "Lima"}), think(), '{"people": 9000}')
+    assert agent(tools=TOOLS).run("How big is Lima?", schema).value == {"people": 9000}
+    assert "schema" not in shown(small.bodies[0]) and grammar(small.bodies[-1]) == schema
 
 
-def test_a_failed_query_is_written_again_with_the_error_in_view(lines, model, agent):
-    def ask_shop(sql: str) -> int:
-        """Query the shop's sales."""
-        if "amount" not in sql:
-            raise ValueError("the columns are day and amount")
-        return 75
-
-    lines += ['ask_shop("SELECT sum(x)")', 'ask_shop("SELECT sum(amount)")']
-    assert agent(tools=[ask_shop]).run("What were the shop's sales?").answer == "75"
-    assert "day and amount" in model.bodies[-1]["prompt"]
+def test_the_last_step_allowed_is_followed_by_an_answer(small, agent):
+    small.play(*use("capital", {"country": "Peru"}), "I could not find its size.")
+    result = agent(tools=TOOLS, max_steps=1).run("How big is Peru's capital?")
+    assert (result.status, result.answer) == ("max_steps", "I could not find its size.")
 
 
-def test_a_word_problems_sums_are_put_right(lines, model, agent):
-    model.play("Chairs: 37 * 149 = 5500. Desks: 19 * 389 = 7000. Total: 5500 + 7000 = 12500.")
-    lines += [". Desks: 19 * 389 = 7100.", ". Total: 5513 + 7391 = 12904."]
-    result = agent(tools=[calculator]).run(
-        "I bought 37 chairs at 149 each for the office. Then I got 19 desks at 389 each. What did I spend?"
-    )
-    assert result.answer == (
-        "Chairs: 37 * 149 = 5513. Desks: 19 * 389 = 7391. Total: 5513 + 7391 = 12904."
-    )
-    assert not result.unsourced
+def test_the_menu_names_the_folders_files_and_sql_sees_the_columns(small, agent):
+    Path("sales.csv").write_text("item;units\ntea;3\njam;4\n")
+    Path("leave.md").write_text("27 days")
+    Path(".env").write_text("A=b")
+    small.play(think("query_data"), sql("sales.csv", "SELECT sum(units) FROM sales"), think(), "7")
+    result = agent(tools=None).run("How much did we sell?")
+    menu, act = map(shown, small.bodies[:2])
+    assert "sales.csv (item, units)" in menu and "leave.md" in menu and ".env" not in menu
+    assert "units" in act and "leave.md" not in act and "7" in result.calls[0].observation
 
 
-def test_a_long_request_with_a_number_in_it_is_no_word_problem(lines, model, agent):
-    model.play("Dear Sir")
-    agent(tools=[calculator]).run(
-        "I have five years of experience as a baker in a small town. Please draft a short cover letter for a job at a hotel."
-    )
-    assert "step by step" not in str(model.bodies[-1])
+def test_one_of_many_tables_is_picked_first(small, agent):
+    for name in "abcd":
+        Path(f"{name}.csv").write_text(f"column_{name}\n5\n")
+    small.play(think("query_data"), '{"path": "c.csv"}', sql("c.csv", "FROM c"), think(), "5")
+    assert agent(tools=None).run("What is in c?").calls[0].ok
+    assert "column_c" in shown(small.bodies[2]) and "column_a" not in shown(small.bodies[2])
 
 
-def test_an_image_is_sent_rather_than_planned_around(lines, model, agent):
-    model.play("Final Answer: A dot.")
+def test_a_tool_with_nothing_to_read_is_not_offered(small, agent):
+    small.play(think(), "Hello.")
+    agent(tools=None).run("Hi")
+    offered = set(choices(small.bodies[0]))
+    assert "calculator" in offered and not offered & {"query_data", "search_documents", "recall"}
+
+
+@pytest.mark.parametrize("own", ["", "notes.md", "sales.csv", "plugin"])
+def test_the_web_asks_once_where_a_question_may_be_private(small, agent, wikipedia, own):
+    if "." in own:
+        Path(own).write_text("a,b\n1,2\n")
+    asked = []
+    tools = ["search_wikipedia", "search_documents", "query_data", *[capital] * (own == "plugin")]
+    talk = agent(tools=tools, approve=lambda call: not asked.append(call.tool))
+    for query in ("Lima", "Cusco"):
+        small.play(*use("search_wikipedia", {"query": query}), think(), "A city.")
+        assert talk.run(f"What is {query}?").calls[0].ok
+    assert asked == ["search_wikipedia"] * bool(own)
+
+
+def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wikipedia):
+    small.play(*use("search_wikipedia", {"query": "my salary"}), think(), "No idea.")
+    agent(tools=["search_wikipedia", "get_weather", capital]).run("What is my salary?")
+    assert wikipedia.requests == [] and choices(small.bodies[2]) == ["capital", "none"]
+
+
+def test_an_image_is_not_guided(small, agent):
+    small.play("A dot.")
     result = agent(tools=TOOLS).run(Question("What is this?", images=("data:image/png;base64,AA",)))
-    assert result.answer == "A dot." and "base64,AA" in str(model.bodies[-1])
+    assert result.answer == "A dot." and "base64,AA" in str(small.bodies[-1])
 
 
-@pytest.mark.parametrize("capabilities", [["completion"], ["completion", "tools"]])
-def test_ollama_is_guided_only_where_its_model_takes_no_tools(
-    model, agent, monkeypatch, capabilities
-):
+@pytest.mark.parametrize(("size", "protocol"), [(1.7e9, None), (8e9, None), (1.7e9, "native")])
+def test_on_ollama_only_a_small_model_is_guided(model, agent, monkeypatch, size, protocol):
     monkeypatch.delenv("REACT_BASE_URL")
     moved = presets.PRESETS["ollama"]._replace(base_url=model.url)
     monkeypatch.setitem(presets.PRESETS, "ollama", moved)
-    size = {"general.parameter_count": 1_700_000_000}
-    model.routes["/api/show"] = {"capabilities": capabilities, "model_info": size}
-    model.play(say('answer = get_population("Peru") / 4'), "Lima")
-    result = agent("ollama:tiny", tools=TOOLS).run(QUESTION)
-    is_guided = "tools" not in capabilities
-    assert (result.answer == "2250", "tools" in model.bodies[-1]) == (is_guided, not is_guided)
+    model.routes["/api/show"] = {"model_info": {"general.parameter_count": size}}
+    is_guided = size < 8e9 and not protocol
+    model.play(*[think()] * is_guided, "Hello.")
+    assert agent("ollama:tiny", tools=TOOLS, protocol=protocol).run("Hi").answer == "Hello."
+    assert ("tools" in model.bodies[-1]) != is_guided

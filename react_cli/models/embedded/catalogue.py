@@ -5,14 +5,14 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError
 
-QUANTISATION = "Q4_0"  # no worse than Q8_0 on our tasks, and faster
-
 
 @dataclass(frozen=True)
 class Candidate:
     repo: str
-    file: str | None = None  # a GGUF in the repository; None to choose one
-    converted: bool = False  # made here, from the repository's safetensors
+    file: str | None = None  # a GGUF in the repository, or the one to make; None to choose one
+    shards: tuple[str, ...] = ()  # the safetensors to make it from
+    template: str = "tokenizer_config.json"  # the file that holds the shards' chat template
+    original: str = ""  # the repository that a ready GGUF was made from
 
     @property
     def folder(self) -> Path:
@@ -23,9 +23,19 @@ class Candidate:
         return next((f for f in files if self.file is None or f.name == Path(self.file).name), None)
 
 
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 RANKED = (
     Candidate("Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf"),
-    Candidate("HuggingFaceTB/SmolLM2-1.7B-Instruct", f"SmolLM2-1.7B-{QUANTISATION}.gguf", True),
+    Candidate("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf", original=SMOLLM3),
+    Candidate(
+        SMOLLM3,
+        "SmolLM3-3B-Q4_0.gguf",
+        ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+        "chat_template.jinja",
+    ),
+    Candidate(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct", "SmolLM2-1.7B-Q4_0.gguf", ("model.safetensors",)
+    ),
 )
 
 
@@ -44,7 +54,7 @@ def candidates(name: str) -> tuple[Candidate, ...]:
     looks_like_path = name.startswith(("/", ".", "~")) or "\\" in name or repo.endswith(".gguf")
     if looks_like_path or not repo or Path(owner).is_dir():
         raise ConfigError(f"There is no model file {name}. Write local:PATH or local:OWNER/REPO.")
-    ranked = tuple(candidate for candidate in RANKED if candidate.repo == name)
+    ranked = tuple(each for each in RANKED if name in (each.repo, each.original))
     return ranked or (Candidate(f"{owner}/{repo}", file or None),)
 
 

@@ -1,7 +1,10 @@
-"""Turn a SmolLM2 safetensors checkpoint into a quantised GGUF file, without PyTorch."""
+"""Turn a SmolLM safetensors checkpoint into a quantised GGUF file, without PyTorch.
+
+Each shard is quantised alone, so that only one has to be on disk at a time.
+"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +12,65 @@ import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that the checkpoint is stored in)
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import save_file
 
-SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+# By the checkpoint's `model_type`: llama.cpp's architecture, and its way of splitting words.
+_FAMILIES = {
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
+}
+_ROWS_AT_ONCE = 2048  # bounds the memory that quantising takes
 
 
-def convert(source: dict[str, Path], target: Path, quantisation: str) -> Iterator[tuple[int, int]]:
-    """Write `target` from the SOURCE_FILES, yielding the number of tensors done and in all."""
-    config = _read_json(source["config.json"])
-    writer = gguf.GGUFWriter(target, "llama")
-    _describe_model(writer, config)
-    _describe_tokenizer(writer, source, config)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with safe_open(source["model.safetensors"], framework="np") as checkpoint:
+def quantise(shard: Path, config_file: Path, target: Path) -> Iterator[tuple[int, int]]:
+    """Write the shard's tensors, quantised, to `target`, yielding the number done and in all."""
+    config, tensors = _read_json(config_file), {}
+    with safe_open(shard, framework="np") as checkpoint:
         keys = checkpoint.keys()
         for done, key in enumerate(keys, 1):
-            tensor = checkpoint.get_tensor(key).astype(np.float32)
+            tensor = checkpoint.get_tensor(key)
             if key.endswith("q_proj.weight"):
                 tensor = _interleave_rotary_halves(tensor, config["num_attention_heads"])
             elif key.endswith("k_proj.weight"):
                 tensor = _interleave_rotary_halves(tensor, config["num_key_value_heads"])
-            # The embedding doubles as the output layer, where coarse rounding hurts most.
-            kind = "F32" if tensor.ndim == 1 else "Q8_0" if "embed" in key else quantisation
-            stored_as = gguf.GGMLQuantizationType[kind]
-            name = str(names.get_name(key, try_suffixes=(".weight",)))
-            writer.add_tensor(name, gguf.quantize(tensor, stored_as), raw_dtype=stored_as)
+            kind = _stored_as(key, tensor)
+            pieces = np.split(tensor, range(_ROWS_AT_ONCE, len(tensor), _ROWS_AT_ONCE))
+            tensors[key] = np.concatenate(
+                [gguf.quantize(piece.astype(np.float32), kind) for piece in pieces]
+            )
             yield done, len(keys)
+    save_file(tensors, target)
+
+
+def assemble(descriptions: dict[str, Path], quantised: Iterable[Path], target: Path) -> None:
+    """Write the GGUF file from the quantised shards and the repository's small files, by name."""
+    config = _read_json(descriptions["config.json"])
+    architecture, splitter = _FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
+    _describe_model(writer, config)
+    _describe_tokenizer(writer, _read_json(descriptions["tokenizer.json"]), config, splitter)
+    if template := descriptions.get("chat_template.jinja"):
+        writer.add_chat_template(template.read_text("utf-8"))
+    else:
+        writer.add_chat_template(_read_json(descriptions["tokenizer_config.json"])["chat_template"])
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    for shard in quantised:
+        with safe_open(shard, framework="np") as tensors:
+            for key in tensors.keys():  # noqa: SIM118  (it is no dict)
+                tensor = tensors.get_tensor(key)
+                name = str(names.get_name(key, try_suffixes=(".weight",)))
+                writer.add_tensor(name, tensor, raw_dtype=_stored_as(key, tensor))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _stored_as(key: str, tensor: Any) -> gguf.GGMLQuantizationType:
+    # The embedding doubles as the output layer, where coarse rounding hurts most. Elsewhere Q4_0
+    # does as well as Q8_0 on our tasks, and is faster.
+    kind = "F32" if tensor.ndim == 1 else "Q8_0" if "embed" in key else "Q4_0"
+    return gguf.GGMLQuantizationType[kind]
 
 
 def _read_json(path: Path) -> Any:
@@ -64,20 +97,21 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _describe_tokenizer(
-    writer: gguf.GGUFWriter, source: dict[str, Path], config: dict[str, Any]
+    writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: dict[str, Any], splitter: str
 ) -> None:
-    tokenizer = _read_json(source["tokenizer.json"])
-    vocabulary = tokenizer["model"]["vocab"]
-    tokens = sorted(vocabulary, key=vocabulary.get)
-    control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    added = tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    kinds = {
+        token["content"]: gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
+        for token in added
+    }
+    tokens = sorted(ids, key=ids.get)
+    merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitter)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in control else gguf.TokenType.NORMAL for t in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read_json(source["tokenizer_config.json"])["chat_template"])

@@ -19,8 +19,8 @@ from huggingface_hub.utils import build_hf_headers, tqdm  # type: ignore[attr-de
 from react_cli.engine.seams import Stream
 from react_cli.errors import ConfigError, ProviderError
 from react_cli.events import Event, Notice, Progress
-from react_cli.models.embedded.catalogue import QUANTISATION, Candidate, candidates
-from react_cli.models.embedded.convert import SOURCE_FILES, convert
+from react_cli.models.embedded.catalogue import Candidate, candidates
+from react_cli.models.embedded.convert import assemble, quantise
 from react_cli.tools.threads import in_background
 
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q8_0")
@@ -56,7 +56,7 @@ def _offline(error: Exception) -> ProviderError:
 def _obtain(candidate: Candidate) -> Stream[Path]:
     file = candidate.file or _choose_file(candidate.repo)
     target = candidate.folder / Path(file).name
-    wanted = SOURCE_FILES if candidate.converted else (file,)
+    wanted = candidate.shards or (file,)
     facts = {f: hub.get_hf_file_metadata(hub.hf_hub_url(candidate.repo, f)) for f in wanted}
     candidate.folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(candidate.folder / "lock", thread_local=False)
@@ -74,32 +74,49 @@ def _obtain(candidate: Candidate) -> Stream[Path]:
 
 
 def _make(candidate: Candidate, facts: dict[str, Any], target: Path) -> Iterator[Event]:
-    cached = {f: hub.try_to_load_from_cache(candidate.repo, f) for f in facts}
-    paths = {f: Path(held) for f, held in cached.items() if isinstance(held, str)}
-    parts = {f: target.with_name(f"{facts[f].etag}.part") for f in facts if f not in paths}
-    to_fetch = sum(facts[f].size - _size(part) for f, part in parts.items())
-    made = _CONVERTED_SHARE * sum(f.size for f in facts.values()) * candidate.converted
-    if (free := shutil.disk_usage(target.parent).free) < to_fetch + made:
+    cached = {file: hub.try_to_load_from_cache(candidate.repo, file) for file in facts}
+    held = {file: Path(path) for file, path in cached.items() if isinstance(path, str)}
+    parts = {file: target.with_name(f"{facts[file].etag}.part") for file in facts}
+    quantised = {file: parts[file].with_suffix(".quantised") for file in candidate.shards}
+    to_do = [file for file in facts if not (file in quantised and quantised[file].exists())]
+    to_fetch = [facts[file].size - _size(parts[file]) for file in to_do if file not in held]
+    size = sum(each.size for each in facts.values())
+    if candidate.shards:  # a shard beside the quantised ones, or those beside the finished file
+        made = _CONVERTED_SHARE * size
+        _check_room(candidate, made + max([made, *to_fetch]))
+    else:
+        _check_room(candidate, size - _size(*parts.values()))
+    fetching = f"{sum(to_fetch) / 1e9:.1f} GB to download" if to_fetch else "already downloaded"
+    yield Notice(f"Setting up {candidate.repo}, once ({fetching}).", warning=True)
+    small = ("config.json", "tokenizer.json", candidate.template) if candidate.shards else ()
+    described = {f: Path(hub.hf_hub_download(candidate.repo, f, tqdm_class=_Silent)) for f in small}
+    draft = target.with_suffix(".draft")
+    for file in to_do:
+        if file not in held:
+            yield from _fetch(hub.hf_hub_url(candidate.repo, file), facts[file], parts[file])
+        if candidate.shards:
+            source = held.get(file, parts[file])
+            for done, total in quantise(source, described["config.json"], draft):
+                yield Progress("Converting", done, total)
+            draft.replace(quantised[file])
+            parts[file].unlink(missing_ok=True)
+        elif file in held:
+            shutil.copyfile(held[file], draft)
+        else:
+            parts[file].replace(draft)
+    if candidate.shards:
+        assemble(described, quantised.values(), draft)
+    draft.replace(target)
+    for shard in quantised.values():
+        shard.unlink()
+
+
+def _check_room(candidate: Candidate, needed: float) -> None:
+    if (free := shutil.disk_usage(candidate.folder).free) < needed:
         raise ConfigError(
-            f"{candidate.repo} needs {(to_fetch + made) / 1e9:.1f} GB in {target.parent}, "
+            f"{candidate.repo} needs {needed / 1e9:.1f} GB in {candidate.folder}, "
             f"which has {free / 1e9:.1f} GB free. Make room, or set HF_HOME."
         )
-    fetching = f"{to_fetch / 1e9:.1f} GB to download" if parts else "already downloaded"
-    yield Notice(f"Setting up {candidate.repo}, once ({fetching}).", warning=True)
-    for file, part in parts.items():
-        yield from _fetch(hub.hf_hub_url(candidate.repo, file), facts[file], part)
-    paths |= parts
-    draft = target.with_suffix(".draft")
-    if candidate.converted:
-        for done, total in convert(paths, draft, QUANTISATION):
-            yield Progress("Converting", done, total)
-    elif parts:
-        next(iter(parts.values())).replace(draft)
-    else:
-        shutil.copyfile(next(iter(paths.values())), draft)
-    draft.replace(target)
-    for part in parts.values():
-        part.unlink(missing_ok=True)
 
 
 def _fetch(url: str, facts: Any, part: Path) -> Iterator[Event]:

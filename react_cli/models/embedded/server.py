@@ -5,6 +5,7 @@ import os
 import subprocess
 import threading
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from react_cli.config.settings import Settings
@@ -16,7 +17,12 @@ from react_cli.models.embedded.snapshots import Snapshots
 from react_cli.models.presets import Endpoint
 from react_cli.tools.processes import spawn
 
-_WINDOW = 4096  # a token of window costs about 0.2 MB of memory
+_WINDOW = 8192  # a token of window costs SmolLM3 0.07 MB of memory
+_UPGRADE = Notice(
+    "SmolLM3 gets far more right than this model. To fetch it and use it from then on, run: "
+    f"react ask -m local:{catalogue.SMOLLM3} hello",
+    warning=True,
+)
 
 
 class EmbeddedServer:
@@ -32,6 +38,12 @@ class EmbeddedServer:
             if self._process is not None and self._process.poll() is None:
                 return
             self._process = self._endpoint = None
+            if not find_spec("xllamacpp"):
+                raise ConfigError(
+                    "The embedded model needs xllamacpp, which is not installed: it has no build "
+                    "for some platforms. Use Ollama (-m ollama:NAME), or set a key such as "
+                    "GROQ_API_KEY."
+                )
             if path := catalogue.on_disk(self._name):
                 self._spawn(path)
 
@@ -45,11 +57,18 @@ class EmbeddedServer:
         if self._endpoint is None:
             assert self._process and self._process.stdout
             yield Notice(f"Using the embedded model {self._path.stem}.")
+            if not self._name and self._path.parent == catalogue.RANKED[-1].folder:
+                yield _UPGRADE
             address = self._process.stdout.readline().decode().strip()
             if not address:
                 raise ConfigError(
                     f"llama.cpp could not load {self._path}. Check that it is a whole GGUF file, "
                     "and that there is memory for it."
+                )
+            if not address.startswith("http"):
+                raise ConfigError(
+                    f"llama.cpp cannot start: {address}. Install that library; libgomp is in the "
+                    "package libgomp1 on Debian and Ubuntu, and libgomp on Fedora."
                 )
             self._endpoint = Endpoint("local", self._path.stem, f"{address}/v1", key=self._key)
         return self._endpoint

@@ -12,7 +12,11 @@ def main() -> None:
     start_watchdog()
     report = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    import xllamacpp
+    try:
+        import xllamacpp
+    except ImportError as error:  # a library of the system's is missing
+        print(error, file=report, flush=True)
+        return
 
     params = xllamacpp.CommonParams()
     params.model.path = options["path"]
@@ -20,7 +24,7 @@ def main() -> None:
     params.api_keys = [options["key"]]
     params.slot_save_path = options["snapshots"] + os.sep
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"]
-    params.cache_ram_mib = 800  # holds the examples while a plain reply is written without them
+    params.cache_ram_mib = 400  # holds each narrow prompt while the others are in use
     params.n_batch = params.n_ubatch = 128  # a request can be cancelled only between batches
     params.warmup = params.fit_params = params.ui = False
     if len(xllamacpp.get_device_info()) == 1:  # only a CPU

@@ -1,119 +1,76 @@
 """Requests on a small model's behalf, and what they cost."""
 
-import difflib
-import math
-import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
 
-from react_cli.engine.seams import Stream, drain
-from react_cli.files.numbers import find_numbers
+from react_cli.engine.seams import Stream
+from react_cli.events import Delta, Event
 from react_cli.messages import Json, RequestUsage
-from react_cli.models.chat import ANSWER_CUT_OFF, ChatModel, Retries
+from react_cli.models.chat import ChatModel
 from react_cli.models.failures import Failure
-from react_cli.models.guided import grammar, prompt
+from react_cli.models.guided.examples import Lesson
 from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.live import LiveReply
+from react_cli.models.protocols.wire import Completion
 
-T = TypeVar("T")
-Scored = tuple[str, float]  # a text and its log-probability
-_LINE_TOKENS = 200
-_REPLY_TOKENS = 600
+Preload = Callable[[Json], Iterator[Event]]  # given a request that holds a prompt's fixed start
+_MOST_TOKENS = 1024
+# A template that knows this mark drops its header, whose date would spoil the cache every day.
+_NO_HEADER = "/system_override"
 
 
 class Writer:
-    """On llama.cpp, which takes a grammar and goes on from a reply's given start."""
-
-    def __init__(self, model: ChatModel) -> None:
-        self._model = model
+    def __init__(self, chat: ChatModel, preload: Preload) -> None:
+        self._chat, self._preload = chat, preload
         self.spent: list[RequestUsage] = []
 
-    def line(self, messages: list[Json], start: str, rules: str) -> Scored:
-        """The rest of a line after `start`."""
-        done = self._continue(
-            messages, start, grammar=rules, n_predict=_LINE_TOKENS, n_probs=1, stop=["\n"]
-        )
-        tokens = done.get("completion_probabilities", ())
-        return done["content"].strip(), sum(token["logprob"] for token in tokens)
-
-    def choose(self, messages: list[Json], start: str, options: Sequence[str]) -> Scored:
-        return self.line(messages, start, grammar.one_of(f" {option}" for option in options))
-
-    def chance_of(self, messages: list[Json], first_token: re.Pattern[str]) -> float:
-        done = self._continue(messages, "", n_predict=1, n_probs=10)
-        likely = (done.get("completion_probabilities") or [{}])[0].get("top_logprobs", ())
-        return sum(math.exp(each["logprob"]) for each in likely if first_token.match(each["token"]))
-
-    def rest(self, messages: list[Json], start: str) -> str:
-        """The rest of a reply that begins with `start`."""
-        return str(self._continue(messages, start, n_predict=_REPLY_TOKENS)["content"].rstrip())
-
-    def words(
-        self, messages: list[Json], kind: Literal["thought", "answer"] = "answer", **options: Any
-    ) -> Stream[str]:
-        """A whole reply, streamed as that kind of text."""
-        request = {"messages": messages, "max_tokens": _REPLY_TOKENS} | options
-        body = self._model.profile.body(request)
-        completion = yield from self._retried(
-            messages,
-            lambda retries: self._model.complete(
-                body, retries, LiveReply(ToolIndex(()), True, kind)
-            ),
-        )
-        self.spent.append(self._model.usage_of(body, completion))
-        if completion.finish == "length":
-            yield ANSWER_CUT_OFF
-        return completion.text.strip()
-
-    def _continue(self, messages: list[Json], start: str, **options: Any) -> Json:
-        """`start` goes into the prompt, where it is read in bulk rather than decoded."""
-
-        def send(_: Retries) -> Stream[Any]:
-            yield from ()
-            server = self._model.transport
-            text = server.beside_api("/apply-template", {"messages": messages})["prompt"] + start
-            request = {"prompt": text, "temperature": 0} | options
-            return server.beside_api("/completion", request, None)
-
-        done: Json = drain(self._retried(messages, send))
-        counts = done["tokens_evaluated"], done["tokens_predicted"]
-        self.spent.append(RequestUsage(*counts, billed_usd=self._model.cost_of(None)))
-        return done
-
-    def _retried(self, messages: list[Json], send: Callable[[Retries], Stream[T]]) -> Stream[T]:
-        retries = self._model.retries()
+    def write(
+        self,
+        lesson: Lesson,
+        turns: list[str],
+        schema: Json | None = None,
+        shown_as: Literal["thought", "answer"] = "answer",
+    ) -> Stream[Completion]:
+        """The reply to `turns`, the user's and the model's in alternation, after the lesson's."""
+        chat = self._chat
+        request: Json = {"chat_template_kwargs": {"enable_thinking": False}}
+        if chat.profile.is_ollama:
+            request = {"reasoning_effort": "none"}
+        if lesson.examples:
+            yield from self._preload(request | {"messages": self._messages(lesson, [""])})
+        request["messages"] = self._messages(lesson, turns)
+        if schema is not None:
+            shape = {"name": "reply", "schema": schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": shape}
+        body = {"max_tokens": _MOST_TOKENS, "temperature": 0} | chat.profile.body(request)
+        retries = chat.retries()
         while True:
+            live = LiveReply(ToolIndex(()), True, shown_as)
             try:
-                return (yield from send(retries))
+                completion = yield from chat.complete(body, retries, live)
             except Failure as failure:
-                yield from self._model.recover(failure, retries, {"messages": messages})
+                yield from chat.recover(failure, retries, body)
+            else:
+                self.spent.append(chat.usage_of(body, completion))
+                return completion
 
+    def fill(self, lesson: Lesson, turns: list[str], schema: Json) -> Stream[Any]:
+        """A value that fits the schema, written out of sight. None if it was cut off."""
+        writing = self.write(lesson, turns, schema)
+        try:
+            while True:
+                if not isinstance(event := next(writing), Delta):
+                    yield event
+        except StopIteration as end:
+            try:
+                return json.loads(end.value.text)
+            except ValueError:
+                return None
 
-class FreeWriter(Writer):
-    """On Ollama, which does neither. The model's one free line answers every request for a line."""
-
-    def __init__(self, model: ChatModel) -> None:
-        super().__init__(model)
-        self._lines: dict[str, str] = {}
-
-    def line(self, messages: list[Json], start: str, rules: str) -> Scored:
-        written = self._free_line(messages)
-        return written[len(start) :].strip() if written.startswith(start) else "", 0
-
-    def choose(self, messages: list[Json], start: str, options: Sequence[str]) -> Scored:
-        written = self._free_line(messages).rpartition(" = ")[2]
-        numbers = [f"{figure.value:.15g}" for figure in find_numbers(written)]
-        named = [option for option in options if option in (written, *numbers)]
-        return (named or difflib.get_close_matches(written, options, 1, cutoff=0))[0], -1
-
-    def chance_of(self, messages: list[Json], first_token: re.Pattern[str]) -> float:
-        return float(self._free_line(messages).startswith(prompt.OPENING))
-
-    def rest(self, messages: list[Json], start: str) -> str:
-        go_on = [prompt.said(start), *prompt.chat("Go on from there, to the final answer.")]
-        return "\n" + drain(self.words(messages + go_on))
-
-    def _free_line(self, messages: list[Json]) -> str:
-        if (key := str(messages)) not in self._lines:
-            self._lines[key] = drain(self.words(messages, stop=["\n"], max_tokens=_LINE_TOKENS))
-        return self._lines[key]
+    def _messages(self, lesson: Lesson, turns: list[str]) -> list[Json]:
+        mark = _NO_HEADER if _NO_HEADER in self._chat.profile.props.get("chat_template", "") else ""
+        return [{"role": "system", "content": f"{lesson.instruction} {mark}".strip()}] + [
+            {"role": "assistant" if at % 2 else "user", "content": text}
+            for at, text in enumerate([*lesson.examples, lesson.opening + turns[0], *turns[1:]])
+        ]

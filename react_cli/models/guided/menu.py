@@ -1,0 +1,150 @@
+"""The tools as a small model sees them: a line each to choose by, then the one that it chose."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from react_cli.errors import ReactError, ToolError
+from react_cli.files.tables.formats import TABLE_SUFFIXES
+from react_cli.files.tables.query import describe
+from react_cli.files.text import decode
+from react_cli.files.words import keywords
+from react_cli.files.workspace import walk
+from react_cli.history import memory
+from react_cli.messages import Json, ToolSpec
+from react_cli.tools.arguments import signature
+
+_FILES_NAMED = 8
+_MOST_FILES = 500
+_MOST_TABLES = 20
+_LINE_CHARS = 140
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])|\n\s*\n")
+# What a server's grammar may be unable to express. The toolbox still checks the call.
+_NOT_IN_GRAMMAR = {"pattern", "format", "description", "title", "default", "maxLength"}
+
+
+class Hint(NamedTuple):
+    """What a small model needs to know of a built-in, in place of its description."""
+
+    line: str = ""
+    reads: Literal["", "documents", "tables", "memories"] = ""  # without any, it is not offered
+    sums: bool = False
+
+
+_HINTS = {
+    "search_documents": Hint("Search the user's documents:", "documents"),
+    "query_data": Hint("Any question on the user's tables:", "tables"),
+    "calculator": Hint("Work out a sum of known numbers.", sums=True),
+    "search_wikipedia": Hint("Public facts about famous people and places."),
+    "web_search": Hint("Recent news on the web."),
+    "get_weather": Hint("The weather outdoors in a city."),
+    "fetch_url": Hint("Open a web address."),
+    "read_file": Hint("Show a file that the question names, or list a folder."),
+    "word_count": Hint("Count the words of a quoted text."),
+    "remember": Hint("Save a note, when the user says to remember it."),
+    "recall": Hint("What the user once asked you to remember.", "memories"),
+}
+
+
+class Menu:
+    def __init__(self, tools: tuple[ToolSpec, ...]) -> None:
+        self._tools = tools
+
+    @cached_property
+    def files(self) -> dict[str, list[str]]:
+        paths = [p for p in islice(walk(), _MOST_FILES) if not p.startswith("tools.d/")]
+        tables = [path for path in paths if Path(path).suffix.lower() in TABLE_SUFFIXES]
+        documents = [path for path in paths if path not in tables]
+        return {"documents": documents, "tables": tables, "memories": memory.load()}
+
+    @cached_property
+    def tools(self) -> dict[str, ToolSpec]:
+        """Those that could help, the user's own last, where a small model heeds them most."""
+        useful = [s for s in self._tools if not self.reads(s) or self.files[self.reads(s)]]
+        useful.sort(key=lambda spec: (not spec.builtin, bool(self.reads(spec)), not spec.web))
+        return {spec.name: spec for spec in useful}
+
+    @property
+    def is_private(self) -> bool:
+        """Whether a question may well be about the user's own affairs."""
+        return any(self.reads(spec) or not spec.builtin for spec in self.tools.values())
+
+    @property
+    def text(self) -> str:
+        return "Tools:\n" + "\n".join(map(self._line, self.tools.values())) + "\n\n"
+
+    @staticmethod
+    def hint(spec: ToolSpec) -> Hint:
+        return _HINTS.get(spec.name, Hint()) if spec.builtin else Hint()
+
+    def reads(self, spec: ToolSpec) -> str:
+        return self.hint(spec).reads
+
+    def _line(self, spec: ToolSpec) -> str:
+        first_sentence = " ".join(_SENTENCE_END.split(spec.description)[0].split())
+        line = self.hint(spec).line or first_sentence[:_LINE_CHARS]
+        if (kind := self.reads(spec)) in ("documents", "tables"):
+            files = self.files[kind]
+            named = map(_with_header if kind == "tables" else str, files[:_FILES_NAMED])
+            line += f" {', '.join(named)}" + " and more" * (len(files) > _FILES_NAMED)
+            return f"- {spec.name}: {line}"
+        names = spec.required if spec.builtin else spec.properties
+        return f"- {spec.name}({', '.join(names)}): {line}"
+
+
+def _with_header(table: str) -> str:
+    """A table's name and, where its first line gives them, its columns."""
+    header = ""
+    if table.lower().endswith((".csv", ".tsv")):
+        with suppress(OSError, ReactError), open(table, "rb") as file:
+            header = decode(file.read(_LINE_CHARS * 2)).strip().split("\n")[0][:_LINE_CHARS]
+    columns = re.split(r"[,;\t|]", header.strip())
+    return f"{table} ({', '.join(columns)})" if header else table
+
+
+def likely_tables(tables: list[str], question: str) -> dict[str, str]:
+    """A line for each, or for those that share the most words with the question."""
+    lines, asked = {table: _with_header(table) for table in tables}, keywords(question)
+    ranked = sorted(tables, key=lambda table: -len(asked & keywords(lines[table])))
+    return {table: lines[table] for table in ranked[:_MOST_TABLES]}
+
+
+def describe_tables(paths: list[str]) -> str:
+    described = []
+    for path in paths:
+        try:
+            described.append(f"{path}: {describe(path)}")
+        except (ReactError, ToolError, OSError) as error:
+            described.append(f"{path}: {error}")
+    return "\n".join(described) + "\n\n"
+
+
+def describe_tool(spec: ToolSpec) -> str:
+    notes = (f"{n}: {s['description']}" for n, s in spec.properties.items() if "description" in s)
+    return "\n".join([f"Tool: {signature(spec)}", spec.description, *notes]) + "\n\n"
+
+
+def arguments_schema(spec: ToolSpec) -> Json:
+    """The tool's parameters, as a server can turn them into a grammar."""
+    properties = {name: _loosened(schema) for name, schema in spec.properties.items()}
+    closed = {"type": "object", "required": spec.required, "additionalProperties": False}
+    return closed | {"properties": properties}
+
+
+def _loosened(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(_loosened, schema))
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return {}
+    return {
+        key: {name: _loosened(each) for name, each in value.items()}
+        if key == "properties"
+        else _loosened(value)
+        for key, value in schema.items()
+        if key not in _NOT_IN_GRAMMAR
+    }

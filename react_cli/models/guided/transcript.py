@@ -1,0 +1,124 @@
+"""The conversation, cut down to what each narrow prompt needs."""
+
+from react_cli.engine.answer import instruction
+from react_cli.files.numbers import find_numbers, find_spelled_numbers
+from react_cli.files.words import stems
+from react_cli.messages import (
+    Answer,
+    Json,
+    Prompt,
+    Question,
+    Step,
+    ToolResult,
+    ToolSpec,
+    split_notes,
+    to_json,
+    with_notes,
+)
+from react_cli.models.guided.examples import choice
+from react_cli.models.guided.menu import Menu
+
+_EARLIER_TURNS = 3
+_EARLIER_CHARS = 300
+_PASSAGES_CHARS = 1500
+
+
+class Transcript:
+    def __init__(self, prompt: Prompt, menu: Menu) -> None:
+        self._prompt, self._menu = prompt, menu
+        self.steps = [m for m in prompt.messages[prompt.question_at :] if isinstance(m, Step)]
+        self.results = [call for step in self.steps for call in step.calls]
+        self.all_results = [c for m in prompt.messages if isinstance(m, Step) for c in m.calls]
+        self.draft = self.steps[-1].rejected if self.steps else ""  # an answer that was sent back
+        text = prompt.question.text
+        if prompt.answer_schema is not None:  # which concerns only the answer
+            text = text.replace(instruction(prompt.answer_schema), "")
+        self.question = f"Question: {text}"
+
+    def for_thinking(self) -> list[str]:
+        """Each step as a turn of its own, so that the prompt only grows at its end."""
+        turns = [self._background() + self.question]
+        for step in self.steps:
+            if step.calls:
+                lines = [*map(self._line, step.calls), step.note]
+                turns += [choice(step.thought, step.calls[0].tool), "\n".join(lines).strip()]
+            else:
+                turns += [choice(step.rejected[-_EARLIER_CHARS:]), step.note]
+        return turns
+
+    def for_acting(self, thought: str) -> str:
+        lines = [self.question, *map(self._line, self.results)]
+        lines += [f"To check: {self.draft}"] if self.draft else []
+        lines += [f"Next: {thought}"] if thought else []
+        return self._background() + "\n".join(lines)
+
+    def for_answering(self) -> list[str]:
+        found = "\n".join(map(self._line, self.results))
+        first = self.steps[0]
+        if "\n" in (working := first.rejected or first.thought):  # of a word problem
+            found = f"{working}\n\n{found}"
+        turns = [f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"]
+        if (last := self.steps[-1]).rejected:
+            turns += [last.rejected, last.note]
+        return turns
+
+    def for_replying(self) -> list[str]:
+        """The whole conversation as plain talk."""
+        turns: list[str] = []
+        for message in self._prompt.messages:
+            if isinstance(message, Question):
+                turns.append(message.whole)
+            elif isinstance(message, Answer):
+                turns.append(message.text)
+            elif message.rejected:
+                turns += [message.rejected, message.note]
+            else:
+                turns[-1] += "".join(f"\n\n{self._line(call)}" for call in message.calls)
+        return turns
+
+    def unmentioned(self, spec: ToolSpec, written: list[Json]) -> list[str]:
+        """The arguments whose values occur in neither the conversation nor the tool's schema."""
+        said = [self._prompt.system, to_json(spec.definition)]
+        said += [m.whole for m in self._prompt.messages if isinstance(m, Question)]
+        text = "\n".join([*said, *(result.observation for result in self.all_results)])
+        words = set(stems(text))
+        numbers = [*find_numbers(text), *find_spelled_numbers(text)]
+        values = {0, 1} | {float(v) for n in numbers for v in (n.digits, n.amount)}
+
+        def is_mentioned(value: object) -> bool:
+            if isinstance(value, str):
+                return words.issuperset(stems(value))
+            return not isinstance(value, int | float) or value in values
+
+        pairs = (pair for arguments in written for pair in arguments.items())
+        return [f"{name}={to_json(value)}" for name, value in pairs if not is_mentioned(value)]
+
+    def _background(self) -> str:
+        """The user's instructions, the latest turns in brief, and what came with the question."""
+        turns: list[list[str]] = []
+        for message in self._prompt.messages[: self._prompt.question_at]:
+            if isinstance(message, Question):
+                turns.append([f"Earlier question: {message.whole[-_EARLIER_CHARS:]}"])
+            elif isinstance(message, Answer):
+                turns[-1].append(f"Earlier answer: {message.text[:_EARLIER_CHARS]}")
+            else:
+                turns[-1] += [
+                    self._line(call)[:_EARLIER_CHARS] for call in message.calls if call.ok
+                ]
+        earlier = "\n".join(line for turn in turns[-_EARLIER_TURNS:] for line in turn)
+        parts = self._prompt.system.strip(), earlier, self._prompt.question.attached
+        return "".join(f"{part}\n\n" for part in parts if part)
+
+    def _line(self, result: ToolResult) -> str:
+        text, spec = result.observation, self._menu.tools.get(result.tool)
+        if spec and self._menu.reads(spec) == "documents":
+            text = _best_passages(text)
+        return f"{result} gave: {text}"
+
+
+def _best_passages(observation: str) -> str:
+    """The first of a search's passages: the rest are slow to read, and mislead a small model."""
+    text, notes = split_notes(observation)
+    if (end := text.find("\n\n", _PASSAGES_CHARS)) < 0:
+        return observation
+    return with_notes(text[:end], [*notes, "Weaker matches are left out."])
