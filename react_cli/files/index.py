@@ -1,14 +1,16 @@
 """Passages, found by their words and by their meaning at once."""
 
 import os
+import re
 import sqlite3
 import sys
 import threading
 import time
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from react_cli.files import embeddings
@@ -24,11 +26,13 @@ CREATE TABLE IF NOT EXISTS sources (name TEXT PRIMARY KEY, stamp, problem, note)
 CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, name, page, line, text);
 CREATE INDEX IF NOT EXISTS passages_by_name ON passages (name);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (stems, tokenize = ascii);
-CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, vector);
+CREATE TABLE IF NOT EXISTS vectors (id INT, part, vector, PRIMARY KEY (id, part)) WITHOUT ROWID;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
 _WAITING = "FROM passages WHERE id > (SELECT coalesce(max(id), 0) FROM vectors)"
+# Each point of a list gets a vector of its own: one for many topics would be near to none of them.
+_POINT = re.compile(r".{25,}?(?:(?<=[.!?。])\n|\n(?=\s*(?:[-*•]|\d+[.)]) ))|.+", re.DOTALL)
 _FETCH_SECONDS = 15
 _EMBED_SECONDS = 5.0
 _BATCH = 4
@@ -37,6 +41,7 @@ _MOST_TERMS = 50
 # A passage scores its cosine, plus these shares of its BM25 score, as it is and against the best.
 _BM25_WEIGHT, _BEST_WORDS_WEIGHT = 0.01, 0.1
 _USUAL_COSINE = 0.35  # stands in for that of a match by words that is not embedded yet
+_Vector = tuple[int, bytes, int]  # a part's number, its vector, and its passage
 
 
 class Excerpt(NamedTuple):
@@ -73,9 +78,10 @@ class Index:
         known = dict(self.db.execute("SELECT name, stamp FROM sources"))
         if stale := [(name,) for name, stamp in known.items() if stamps.get(name) != stamp]:
             with self.db:
-                its = "rowid IN (SELECT id FROM passages WHERE name = ?)"
-                for table in ("words", "vectors", "passages"):
-                    self.db.executemany(f"DELETE FROM {table} WHERE {its}", stale)
+                its = "IN (SELECT id FROM passages WHERE name = ?)"
+                self.db.executemany(f"DELETE FROM words WHERE rowid {its}", stale)
+                self.db.executemany(f"DELETE FROM vectors WHERE id {its}", stale)
+                self.db.executemany("DELETE FROM passages WHERE name = ?", stale)
                 self.db.executemany("DELETE FROM sources WHERE name = ?", stale)
                 # Until its parts are merged, the word index only marks words as deleted.
                 self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
@@ -131,8 +137,9 @@ class Index:
         if not self._ids:
             return {}
         cosines = embedder.cosines(query, self._vectors)
-        places = [*(-cosines).argsort()[:_CANDIDATES], *(bisect_left(self._ids, r) for r in also)]
-        return {self._ids[at]: float(cosines[at]) for at in places if at < len(self._ids)}
+        rows = [*(self._ids[at] for at in (-cosines).argsort()[:_CANDIDATES]), *also]
+        parts = {r: cosines[bisect_left(self._ids, r) : bisect_right(self._ids, r)] for r in rows}
+        return {row: float(each.max()) for row, each in parts.items() if len(each)}
 
     def _load_vectors(self) -> None:
         """They are made in order of id, so unless some were deleted only the last are new."""
@@ -140,7 +147,7 @@ class Index:
         [[kept]] = self.db.execute("SELECT count(*) FROM vectors WHERE id <= ?", (last,))
         if kept != len(self._ids):
             self._ids, self._vectors, last = [], bytearray(), 0
-        for row, vector in self.db.execute("SELECT * FROM vectors WHERE id > ?", (last,)):
+        for row, vector in self.db.execute("SELECT id, vector FROM vectors WHERE id > ?", (last,)):
             self._ids.append(row)
             self._vectors += vector
 
@@ -150,11 +157,7 @@ class Index:
             deadline, cores = time.monotonic() + _EMBED_SECONDS, min(os.cpu_count() or 1, 8)
             with ThreadPoolExecutor(cores) as pool:
                 while (rows := self._waiting(cores * _BATCH)) and time.monotonic() < deadline:
-                    texts = list(rows.values())
-                    batches = [texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH)]
-                    self._store(
-                        rows, [v for made in pool.map(embedder.pack, batches) for v in made]
-                    )
+                    self._store(pool.map(partial(_embed, embedder), rows))
             if rows:
                 self._background = threading.Thread(
                     target=self._go_on, args=[embedder], daemon=False
@@ -174,16 +177,22 @@ class Index:
             os.nice(19)
         with suppress(sqlite3.Error):  # the next search will meet it too, and deal with it
             while threading.main_thread().is_alive() and (rows := self._waiting(1)):
-                self._store(rows, embedder.pack(list(rows.values())))
+                self._store(map(partial(_embed, embedder), rows))
 
-    def _waiting(self, most: int) -> dict[int, str]:
+    def _waiting(self, most: int) -> list[tuple[int, str]]:
         with self.lock:
-            return dict(self.db.execute(f"SELECT id, text {_WAITING} ORDER BY id LIMIT ?", (most,)))
+            return list(self.db.execute(f"SELECT id, text {_WAITING} ORDER BY id LIMIT ?", (most,)))
 
-    def _store(self, rows: Iterable[int], vectors: list[bytes]) -> None:
-        unless_deleted = "INSERT OR IGNORE INTO vectors SELECT id, ? FROM passages WHERE id = ?"
+    def _store(self, embedded: Iterable[list[_Vector]]) -> None:
+        vectors = [vector for passage in embedded for vector in passage]
+        unless_deleted = "INSERT OR IGNORE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ?"
         with self.lock, self.db:
-            self.db.executemany(unless_deleted, zip(vectors, rows, strict=True))
+            self.db.executemany(unless_deleted, vectors)
+
+
+def _embed(embedder: "Embedder", passage: tuple[int, str]) -> list[_Vector]:
+    row, text = passage
+    return [(*part, row) for part in enumerate(embedder.pack(_POINT.findall(text.strip())))]
 
 
 def connect(path: str = ":memory:") -> sqlite3.Connection:

@@ -66,6 +66,11 @@ def test_meaning_and_words_both_find_and_only_changes_are_embedded(topics):
     assert len(topics.seen) == 4
 
 
+def test_one_point_in_a_list_is_found_and_shown_with_the_rest(topics):
+    write({"rules.md": (rules := f"- {DOGS}\n- {FERRY}")})
+    assert search_documents("boat") == search_documents("pets") == f"rules.md:1\n{rules}"
+
+
 def test_without_the_model_it_says_that_it_went_by_words():
     write({"a.md": DOGS})
     text, [note] = split_notes(search_documents("dog"))
