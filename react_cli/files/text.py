@@ -92,18 +92,24 @@ def detect(source: bytes | Path, declared: str | None = None) -> Encoding:
 
 def _try_utf8(file: IO[bytes]) -> tuple[int, int, bytes]:
     """How many letters beyond ASCII are UTF-8, how many bytes are not, and lines with either."""
-    decoder, valid, stray, sample = codecs.getincrementaldecoder("utf-8")("ignore"), 0, 0, b""
-    while chunk := file.read(_CHUNK):
-        if chunk.isascii():
+    valid, stray, sample, unfinished = 0, 0, b"", b""
+    while more := file.read(_CHUNK):
+        if (chunk := unfinished + more).isascii():
             continue
-        text = decoder.decode(chunk)
-        valid += len(text) - len(text.encode("ascii", "ignore"))
-        stray += len(chunk) - len(text.encode())
-        if stray and len(sample) < _SAMPLE:
-            sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
+        is_last = len(more) < _CHUNK
+        try:
+            text, used = codecs.utf_8_decode(chunk, "strict", is_last)
+            valid += used - len(text)  # near enough, and far quicker than counting
+        except UnicodeDecodeError:
+            text, used = codecs.utf_8_decode(chunk, "ignore", is_last)
+            valid += len(text) - len(text.encode("ascii", "ignore"))
+            stray += used - len(text.encode())
+            if len(sample) < _SAMPLE:
+                sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
+        unfinished = chunk[used:]
         if stray > valid + _SAMPLE:
             break
-    return valid, stray, sample
+    return valid, stray + len(unfinished), sample or unfinished
 
 
 def _guesses(sample: bytes, among: list[str]) -> dict[str, float]:

@@ -13,6 +13,7 @@ from react_cli.files.text import decode, detect
         ("who,n\nIrène,1\nMichèle,2", "cp1252"),
         ("name,price\nTea,£3\n", "cp1252"),
         ("It’s 5°C", "cp1252"),
+        ("the corner café", "cp1252"),
         ("a,b\nSøren,1\nÅse,2\nMálaga,São Paulo", "cp1252"),
         ("Müller,Größe\nNuño,Peña", "cp1252"),
         ("città,n\nForlì,1\nCantù,2\n" * 50, "cp1252"),
