@@ -15,16 +15,17 @@ TOOLS = {
     "stock": lambda item: STOCK[item.lower()],
     "multiply": lambda numbers: math.prod(map(float, numbers.split(","))),
 }
-PROMPT = """Answer the question. You have two tools:
-stock[item] gives the number in the warehouse, as in stock[kettle].
-multiply[a, b] gives a times b, as in multiply[3, 4.5].
+PROMPT = """Answer the question with the tools stock[item] and multiply[a, b].
+Write one Thought and one Action, then stop. I will reply with the Observation. For example:
 
-To use one, write these two lines and stop. I will reply with an Observation.
-Thought: what you need to find out next
-Action: tool[input]
-
-When you know the answer, write:
-Final Answer: the answer"""
+Kettles weigh 2 kg. What do all our kettles weigh?
+Thought: I need the number of kettles.
+Action: stock[kettle]
+Observation: 17
+Thought: Now I multiply it by the weight.
+Action: multiply[17, 2]
+Observation: 34
+Final Answer: They weigh 34 kg."""
 
 
 def answer(model: str, question: str, max_steps: int = 8) -> str:

@@ -94,18 +94,6 @@ class Number(NamedTuple):
         size = self.digits.scaleb(self.power) if self.power else self.digits
         return size.copy_negate() if self.sign < 0 else size
 
-    @property
-    def step(self) -> float:
-        return float(f"1e{self.digits.as_tuple().exponent}")
-
-    @property
-    def scale(self) -> float:
-        return 10.0**self.power
-
-
-def signed(figure: Number, text: str) -> float:
-    return figure.value * max(figure.scale, 1) * (figure.sign or 1)
-
 
 def read_number(text: str, mark: str = ".") -> Decimal:
     """The value of a text that is one number, with this decimal mark. Otherwise a ValueError."""
