@@ -5,27 +5,27 @@ from collections import Counter
 from pathlib import Path
 
 from react_cli.errors import ConfigError
-from react_cli.files.tables.formats import table_files
+from react_cli.files.tables.formats import SQLITE_SUFFIXES, WORKBOOK_SUFFIXES, table_files
 from react_cli.files.tables.loading import load
 from react_cli.files.tables.sql import plain_name
 from react_cli.files.tables.table import Table
-from react_cli.files.workspace import Skipped
 
-_MOST_OPENED, _MOST_OPENED_MB = 30, 300
+_MOST_OPENED, _MOST_OPENED_MB = 30, 200
+_SLOWER = 15  # than CSV, byte for byte
 
 
 class Catalog:
     """Opens a folder's files only as they are asked for."""
 
     def __init__(self, target: Path, given: str) -> None:
-        self._skipped, self._is_folder = Skipped(), target.is_dir()
-        files = table_files(target) if self._is_folder else [target]
+        self.is_folder = target.is_dir()
+        files = table_files(target) if self.is_folder else [target]
         if not files:
             raise ConfigError(
                 f"There is no CSV, workbook, JSON, Parquet or SQLite file in {given}."
             )
         self._paths = {
-            file: file.relative_to(target) if self._is_folder else Path(Path(given.strip()).name)
+            file: file.relative_to(target) if self.is_folder else Path(Path(given.strip()).name)
             for file in files
         }
         self._given = Path(given.strip())
@@ -55,20 +55,27 @@ class Catalog:
         for file in self._names:
             if any(re.match(rf"{re.escape(each)}(_|$)", asked) for each in self._aliases(file)):
                 self._open(file)
-        if (table := self._by_alias().get(asked)) is None:
-            self.open_all()
-        return table or self._by_alias().get(asked)
+        if table := self._by_alias().get(asked):
+            return table
+        self.open_all()  # a sheet's bare name will do, if no other file has such a sheet
+        parts = (table for tables in self._opened.values() for table in tables if table.name)
+        named = [table for table in parts if plain_name(table.name).lower() == asked]
+        return named[0] if len(named) == 1 else None
 
     def open_all(self) -> None:
-        size = 0
+        """As many as can be read in a few seconds."""
+        spent = 0
         for file in self._names:
-            size += file.stat().st_size
-            is_full = len(self._opened) >= _MOST_OPENED or size > _MOST_OPENED_MB * 1_000_000
+            is_packed = file.suffix.lower() in WORKBOOK_SUFFIXES | SQLITE_SUFFIXES | {".json"}
+            cost = file.stat().st_size * (_SLOWER if is_packed else 1)
+            is_full = len(self._opened) >= _MOST_OPENED or spent + cost > _MOST_OPENED_MB * 10**6
+            if is_full and self.is_folder:
+                continue
+            spent += cost
             try:
-                if not (is_full and self._opened):
-                    self._open(file)
+                self._open(file)
             except ConfigError as error:
-                if not self._is_folder:
+                if not self.is_folder:
                     raise
                 self._refused[file] = str(error)
 
@@ -82,8 +89,8 @@ class Catalog:
         for file, tables in self._opened.items():
             for table in tables:
                 name, part = self._names[file], table.name and plain_name(table.name)
-                if part and (len(tables) > 1 or not self._is_folder):
-                    name = f"{name}_{part}" if self._is_folder or part[0].isdigit() else part
+                if part and (len(tables) > 1 or not self.is_folder):
+                    name = f"{name}_{part}" if self.is_folder or part.isdigit() else part
                 while name.lower() in map(str.lower, named):
                     name += "_"
                 named[name] = table
@@ -102,16 +109,12 @@ class Catalog:
 
     def _aliases(self, file: Path) -> set[str]:
         path = self._paths[file]
-        whole = self._given / path if self._is_folder else self._given
+        whole = self._given / path if self.is_folder else self._given
         return {plain_name(str(each)).lower() for each in (self._names[file], path, whole)}
 
     def _by_alias(self) -> dict[str, Table]:
         """Later kinds of name outrank earlier ones."""
-        parts = [t for tables in self._opened.values() for t in tables if t.name]
-        counts = Counter(plain_name(table.name).lower() for table in parts)
-        found = {
-            plain_name(t.name).lower(): t for t in parts if counts[plain_name(t.name).lower()] == 1
-        }
+        found: dict[str, Table] = {}
         for file, tables in self._opened.items():
             for alias in self._aliases(file):
                 found |= {f"{alias}_{plain_name(t.name).lower()}": t for t in tables if t.name}

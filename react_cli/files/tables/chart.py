@@ -2,8 +2,9 @@
 
 import io
 import math
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ class Chart:
             row[0] is None or _is_number(row[0]) or isinstance(row[0], date) for row in rows
         )
         self._labels = None if is_measured else [_label(row[0]) for row in rows]
+        self._are_dates = is_measured and any(isinstance(row[0], date) for row in rows)
         places = [_place(row[0]) for row in rows] if is_measured else list(range(len(rows)))
         self._series: list[tuple[str, list[tuple[Any, float]]]] = []
         for n in numeric:
@@ -76,37 +78,33 @@ class Chart:
         return lines
 
     def _plots(self) -> list[str]:
-        """One above another, since there is no colour to tell series apart."""
-        import plotille
-
+        """One above another, as there is no colour. Braille dots would cost the model dearly."""
         lines = []
         for name, points in self._series:
-            xs = [x.toordinal() + _day_part(x) if isinstance(x, date) else x for x, _ in points]
-            ys = [y for _, y in points]
-            (left, right), (low, high) = _extent(xs), _extent(ys)
-            top, bottom = as_shown(high), as_shown(low)
-            indent = max(len(top), len(bottom))
+            xs, ys = [x for x, _ in points], [y for _, y in points]
+            ticks = [as_shown(max(ys)), *[""] * (_HEIGHT - 2), as_shown(min(ys))]
+            indent = max(map(len, ticks))
             width = _WIDTH - indent - 2
-            canvas = plotille.Canvas(width, _HEIGHT, 0, 0, 1, 1)
-            # Just short of 1, or the last point would fall outside.
-            dots = [
-                ((x - left) / (right - left) * 0.995, (y - low) / (high - low) * 0.985)
-                for x, y in zip(xs, ys, strict=True)
-            ]
-            for before, dot in zip([dots[0], *dots], dots, strict=False):
-                canvas.line(*(before if self._kind == "line" else dot), *dot)
-            ticks = [top, *[""] * (_HEIGHT - 2), bottom]
-            first, last = (self._tick(points[end][0]) for end in (0, -1))
+            dots = list(zip(_scaled(xs, width), _scaled(ys, _HEIGHT), strict=True))
+            marks = {}
+            for (x0, y0), (x1, y1) in pairwise(dots if self._kind == "line" else ()):
+                steps = max(abs(x1 - x0), abs(y1 - y0))
+                for part in (step / steps for step in range(steps)):
+                    marks[round(x0 + (x1 - x0) * part), round(y0 + (y1 - y0) * part)] = "·"
+            marks |= dict.fromkeys(dots, "•")
             lines.append(f"{name} by {self._along}")
-            lines += [
-                f"{t:>{indent}} │{row}"
-                for t, row in zip(ticks, canvas.plot().splitlines(), strict=True)
-            ]
+            for tick, y in zip(ticks, reversed(range(_HEIGHT)), strict=True):
+                row = "".join(marks.get((x, y), " ") for x in range(width))
+                lines.append(f"{tick:>{indent}} │{row}")
+            first, last = (self._tick(points[end][0]) for end in (0, -1))
             lines.append(" " * (indent + 2) + first + last.rjust(width - cell_len(first)))
         return lines
 
-    def _tick(self, x: Any) -> str:
-        return (self._labels[x] if self._labels else as_shown(x))[:25]
+    def _tick(self, x: float, *_: object) -> str:
+        if self._are_dates:
+            moment = datetime.min + timedelta(seconds=round(x))
+            return moment.isoformat(" ", "minutes").removesuffix(" 00:00")
+        return (self._labels[int(x)] if self._labels else as_shown(x))[:20]
 
     def save(self, path: Path) -> None:
         svg = self._as_svg()
@@ -124,7 +122,7 @@ class Chart:
         chart = leather.Chart(f"{', '.join(name for name, _ in self._series)} by {self._along}")
         labels, height = self._labels, 600
         if labels and self._kind == "bar":
-            # Each bar needs a name of its own, and the first is drawn at the bottom.
+            # Each bar needs a name of its own.
             is_unique = len(set(labels)) == len(labels)
             labels = labels if is_unique else [f"{n}. {text}" for n, text in enumerate(labels, 1)]
             many = len(self._series) > 1
@@ -133,20 +131,22 @@ class Chart:
                 for n, (name, points) in enumerate(self._series)
                 for x, y in points
             }
-            ordered = [bars[key] for key in sorted(bars, reverse=True)]
+            ordered = [bars[key] for key in sorted(bars)]
             chart.add_bars(ordered)
             height = 120 + 24 * len(ordered)
             if len(ordered) > 10 * _MOST_BARS:
                 raise ToolError(f"A chart takes {10 * _MOST_BARS} bars at most. Group the rows.")
         else:
-            if labels:
-                ticks = list(range(0, len(labels), -(-len(labels) // 8)))
-                chart.add_x_axis(ticks, lambda x, *_: labels[int(x)][:12])
+            if labels or self._are_dates:  # the library's own scale of dates can leave points out
+                xs = sorted({x for _, points in self._series for x, _ in points})
+                low, high = _extent(xs)
+                marks = (low + (high - low) * n / 4 for n in range(5))
+                ticks = sorted({min(xs, key=lambda x: abs(x - mark)) for mark in marks})
+                chart.add_x_scale(low - (high - low) / 15, high + (high - low) / 15)
+                chart.add_x_axis(ticks, self._tick)
             for name, points in self._series:
                 (chart.add_line if self._kind == "line" else chart.add_dots)(points, name=name)
-        out = io.StringIO()
-        out.close = lambda: None  # type: ignore[method-assign]
-        chart.to_svg(out, height=height)
+        chart.to_svg(out := io.StringIO(), height=height)
         return out.getvalue().replace('"Monaco"', f'"{_FONTS}"')
 
 
@@ -154,21 +154,22 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and math.isfinite(value)
 
 
-def _place(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return value.replace(tzinfo=None)
-    return value if value is None or isinstance(value, date) else float(value)
-
-
-def _day_part(day: date) -> float:
-    return (
-        (day.hour * 3600 + day.minute * 60 + day.second) / 86400 if isinstance(day, datetime) else 0
-    )
+def _place(value: Any) -> float | None:
+    """Along the chart: for a date, in seconds."""
+    if isinstance(value, date):
+        clock = value.time() if isinstance(value, datetime) else time()
+        return (datetime.combine(value, clock) - datetime.min).total_seconds()
+    return None if value is None else float(value)
 
 
 def _extent(values: list[float]) -> tuple[float, float]:
     low, high = min(values), max(values)
     return low, high if high > low else low + max(1, abs(low))
+
+
+def _scaled(values: list[float], places: int) -> list[int]:
+    low, high = _extent(values)
+    return [round((value - low) / (high - low) * (places - 1)) for value in values]
 
 
 def _label(value: object) -> str:

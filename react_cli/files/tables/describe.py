@@ -15,15 +15,22 @@ _RESERVED = {"all", "and", "as", "at", "by", "case", "cast", "check", "column", 
 _RESERVED |= {"end", "for", "from", "full", "group", "in", "index", "is", "left", "like", "limit"}
 _RESERVED |= {"offset", "on", "or", "order", "primary", "references", "right", "select", "show"}
 _RESERVED |= {"table", "to", "transaction", "union", "unique", "values", "when", "where", "window"}
+_UNKNOWN_NAME = re.compile(r'(?i)column (?:named )?"(.+?)"|no such \w+: (?:\w+\.)?(\w+)')
 _TOKEN = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|(\w+)""")
 
 
-def outline(db: Database) -> str:
-    """Names and types, which need no reading of rows."""
+def outline(db: Database, error: str) -> str:
+    """Names and types, which need no reading of rows, and those near a name that was not found."""
+    lines, names = [], {}
+    for table in db.tables():
+        columns = db.columns(table)
+        listed = (f"{_as_written(name)} {kind}".strip() for name, kind in columns)
+        lines.append(f"Table {_as_written(table)}: {', '.join(listed)}")
+        names |= {name.lower(): _as_written(name) for name in [table, *dict(columns)]}
+    unknown = _UNKNOWN_NAME.search(error)
+    near = get_close_matches((unknown[1] or unknown[2]).lower(), names) if unknown else []
     return "\n".join(
-        f"Table {_as_written(table)}: "
-        + ", ".join(f"{_as_written(name)} {kind}".strip() for name, kind in db.columns(table))
-        for table in db.tables()
+        [f"Did you mean {' or '.join(map(names.__getitem__, near))}?"] * bool(near) + lines
     )
 
 
@@ -109,7 +116,7 @@ def _nearest(db: Database, table: str, column: str, texts: list[str]) -> str:
         sql = f"SELECT v FROM ({distinct}) ORDER BY {ends} DESC, v LIMIT {_MOST_COMPARED}"
         values = db.run(sql, lambda _, rows: {v.lower()[:200]: v for (v,) in rows}, is_ours=True)
         near = [each for each in values if bare and bare in each][:3]
-        near = list(dict.fromkeys(near + get_close_matches(bare, values, 3)))[:3]
+        near = list(dict.fromkeys(near + get_close_matches(bare, values, 3, 0.7)))[:3]
         if near and text not in values.values():
             said += f" Near {excerpt(text)}: {', '.join(excerpt(values[each]) for each in near)}."
     return said

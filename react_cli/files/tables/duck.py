@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,8 @@ class Duck:
         return self._until_it_fits(sql, write, is_ours=False)
 
     def notes(self) -> list[str]:
-        statement, notes = self._statement or Statement(has_star=True), []
+        statement = self._statement or Statement(has_star=True)
+        owners: dict[str, list[str]] = defaultdict(list)
         named = self._catalog.tables()
         shown = {name: t for name, t in named.items() if t in self._used or not self._used}
         for name, table in shown.items():
@@ -75,8 +77,12 @@ class Duck:
                     own += column.notes(
                         column.name.lower() in statement.sorted_by | statement.picked_by
                     )
-            notes += [f"Table {name}: {note}" if len(named) > 1 else note for note in own]
-        return notes if self._used else notes + self._catalog.notes()
+            for note in own:
+                owners[note].append(name)
+        notes = [
+            f"{', '.join(of)}: {note}" if len(shown) > 1 else note for note, of in owners.items()
+        ]
+        return notes if self._used else self._catalog.notes() + notes
 
     def _until_it_fits(
         self, sql: str, act: Callable[[Any, Path], Outcome], is_ours: bool
@@ -115,10 +121,9 @@ class Duck:
         found = {asked: self._catalog.find(*asked) for asked in sorted(statement.tables)}
         for (schema, name), table in found.items():
             if table is None and schema != "information_schema" and name != "sqlite_master":
-                raise QueryError(
-                    f"There is no table {f'{schema}.{name}'.lstrip('.')}. "
-                    "To use several files, give their folder as the path."
-                )
+                advice = " To use several files, give their folder as the path."
+                asked = f"{schema}.{name}".lstrip(".")
+                raise QueryError(f"No such table: {asked}.{advice * (not self._catalog.is_folder)}")
         if found and all(found.values()):
             return {asked: table for asked, table in found.items() if table}
         self._catalog.open_all()  # as for SHOW TABLES

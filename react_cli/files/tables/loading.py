@@ -5,11 +5,11 @@ import io
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from react_cli.errors import ConfigError
 from react_cli.files.tables.formats import kind_of, scratch_folder
@@ -27,7 +27,7 @@ from react_cli.files.tables.sql import (
     quoted,
 )
 from react_cli.files.tables.sqlite import SQLite
-from react_cli.files.tables.table import Table
+from react_cli.files.tables.table import Data, Table
 from react_cli.files.tables.workbook import unpack
 from react_cli.files.text import Encoding, well_formed
 from react_cli.files.workspace import refuse_private_key
@@ -168,20 +168,23 @@ def _from_parquet(file: Path) -> list[Table]:
 
 def _from_sqlite(file: Path) -> list[Table]:
     """For a join with other files. By itself, a SQLite file is queried where it is."""
+
+    def copy_of(name: str) -> IO[bytes]:
+        copy = _nameless_file()
+        with closing(SQLite(file)) as db:
+            db.run(
+                f"SELECT * FROM {identifier(name)}",
+                lambda *result: copy.writelines(f"{r}\n".encode() for r in json_records(*result)),
+            )
+            tables[name].notes += db.notes()
+        return copy
+
+    tables: dict[str, Table] = {}
     with closing(SQLite(file)) as db:
-        tables = [
-            db.run(f"SELECT * FROM {identifier(name)}", partial(from_rows, name))
-            for name in db.tables()
-        ]
-        for table in tables:
-            table.notes += db.notes()
-        return tables
-
-
-def from_rows(name: str, header: list[str], rows: Iterator[tuple[Any, ...]]) -> Table:
-    keys, copy = distinct_names(header), _nameless_file()
-    copy.writelines(f"{record}\n".encode() for record in json_records(keys, rows))
-    return _json_table(name, copy, "newline_delimited", dict.fromkeys(keys), [])
+        for name in db.tables():
+            keys = dict.fromkeys(distinct_names(dict(db.columns(name))))
+            tables[name] = _json_table(name, partial(copy_of, name), "newline_delimited", keys, [])
+    return list(tables.values())
 
 
 def _from_json(file: Path) -> list[Table]:
@@ -232,20 +235,20 @@ def _structure(file: Path, form: str) -> dict[str, object]:
 
 
 def _json_table(
-    name: str, data: Path | IO[bytes], form: str, keys: dict[str, object], notes: list[str]
+    name: str, data: Data, form: str, keys: dict[str, object], notes: list[str]
 ) -> Table:
     """Plain values are read as text, to be typed as any other. Nested ones keep their form."""
     if not keys:
         raise ConfigError("It is empty.")
     names, cells, nested = _named(keys), [], set()
-    for n, (key, structure) in enumerate(keys.items()):
+    for n, structure in enumerate(keys.values()):
         value = f"cells[{n + 1}]"
         if isinstance(structure, dict | list) and (kind := _nested_type(structure)):
             value = f"json_transform({value}, {quoted(json.dumps(kind))})"
             nested.add(n)
         cells.append(f"{value} AS c{n}")
-        keys[key] = quoted("/" + key.replace("~", "~0").replace("/", "~1"))
-    extracted = f"json_extract_string(json, [{', '.join(map(str, keys.values()))}]) AS cells"
+    pointers = (quoted("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+    extracted = f"json_extract_string(json, [{', '.join(pointers)}]) AS cells"
     source = f"FROM {_json_objects('$path', form)} SELECT {extracted}"
     reader = f"FROM ({source}) SELECT {', '.join(cells)}"
     return Table(name, data, reader, names, list(notes), typed=frozenset(nested))

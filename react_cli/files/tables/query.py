@@ -47,8 +47,9 @@ def query(
         try:
             text, notes = _answer(db, sql.strip(), target, chart)
         except QueryError as error:
-            notes = [note for note in db.notes() if note not in str(error)]
-            raise ToolError(_result(f"{error}\n{outline(db)}", notes, path)) from None
+            text = f"{error}\n{outline(db, str(error))}"
+            notes = [note for note in db.notes() if note not in text]
+            raise ToolError(_result(text, notes, path)) from None
         return _result(text, notes + db.notes(), path)
 
 

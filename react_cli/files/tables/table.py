@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import sys
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -13,28 +15,37 @@ from react_cli.files.tables.sql import identifier, literal_path
 
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 50_000, 200
 _MOST_MISFITS = 2000
+_CAN_REOPEN = sys.platform == "linux"  # a file that has no name
 _CELL = re.compile(r"'(?:[^']|'')*'|\b(v)\b")
+
+
+# The user's file; or a nameless copy, which no crash can leave behind; or the maker of a copy.
+Data = Path | IO[bytes] | Callable[[], IO[bytes]]
 
 
 @dataclass(eq=False)
 class Table:
     name: str  # within its file: a sheet's, say, or "" for the only one
-    data: Path | IO[bytes]  # the user's file, or a nameless copy that no crash can leave behind
+    data: Data
     reader: str  # a query of `$path`, which gives the columns c0, c1, ...
     names: list[str]
     notes: list[str]
     separator: str = ""
     typed: frozenset[int] = frozenset()  # the columns that are not text to begin with
     is_unchecked: bool = False  # DuckDB will be the first to see most of its lines
-    is_partly_seen: bool = True
+    is_partly_seen: bool = False
     columns: dict[int, Column] = field(default_factory=dict)
     _source: str = ""
     _examined: set[int] = field(default_factory=set)  # every value of these columns fits
 
     def place(self, scratch: Path) -> Path:
         """Put the data where DuckDB can open it."""
-        path = self.data
-        if not isinstance(path, Path):
+        path = self.data = self.data() if callable(self.data) else self.data
+        if not isinstance(path, Path) and _CAN_REOPEN:
+            number = path.fileno()  # which moves a short copy out of memory
+            path.flush()
+            path = Path(f"/proc/self/fd/{number}")
+        elif not isinstance(path, Path):
             path.seek(0)
             with (copy := scratch / str(id(self))).open("wb") as out:
                 shutil.copyfileobj(path, out, 1 << 20)
@@ -47,7 +58,9 @@ class Table:
         untyped = [n for n in range(len(self.names)) if n not in self.typed]
         if self.columns or not untyped:
             return
-        most = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(untyped))
+        most = max(
+            _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(untyped) // (4 if self.is_unchecked else 1)
+        )
         cells = ", ".join(map(_cell, untyped))
         rows = db.execute(f"SELECT {cells} FROM {self._source} LIMIT {most}").fetchall()
         self.is_partly_seen = len(rows) == most

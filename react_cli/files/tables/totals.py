@@ -12,7 +12,7 @@ from react_cli.files.tables.header import cell
 
 WORDS = (
     r"(?:grand |sub-? ?)?tota(?:ls?|le|al|ux)|(?:zwischen|gesamt)?summe|sum|(?:ins)?gesamt"
-    r"|overall|average|mean|итого|всего|[合总總小][计計]|합계"
+    r"|overall|average|mean|Итого|Всего|合计|合計|总计|總計|小计|小計|합계"
 )
 _ANYWHERE = re.compile(rf"\b(?:{WORDS})\b", re.IGNORECASE)
 _ALONE = re.compile(rf"\W*(?:{WORDS})\W*", re.IGNORECASE)

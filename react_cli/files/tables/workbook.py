@@ -18,6 +18,9 @@ _UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _IN_PARTS = "Save the sheet as CSV, or use a part of it."
 
 
+_TOO_MANY_CELLS = f"A sheet spans over the limit of {_MOST_CELLS:,} cells. {_IN_PARTS}"
+
+
 class Sheet(NamedTuple):
     name: str
     file: Path
@@ -28,7 +31,7 @@ def unpack(file: Path, folder: Path) -> list[Sheet]:
     """The sheets that hold anything, written into `folder`. Hidden ones come last."""
     import psutil
 
-    # One far-flung cell makes the reader allocate the whole grid, and abort if it cannot.
+    # One far-flung cell makes the reader allocate the whole grid.
     command = [sys.executable, "-P", "-m", __name__, str(file), str(folder)]
     quiet = subprocess.DEVNULL
     child = psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
@@ -57,7 +60,7 @@ def _write_sheets(file: Path, folder: Path) -> list[Sheet]:
             continue
         sheet = book.get_sheet_by_name(about.name)
         if sheet.height * sheet.width > _MOST_CELLS:
-            raise ConfigError(f"A sheet is over the limit of {_MOST_CELLS:,} cells. {_IN_PARTS}")
+            raise ConfigError(_TOO_MANY_CELLS)
         merged = []
         with suppress(calamine.MergedCellsNotSupported):
             merged = sheet.merged_cell_ranges
@@ -127,8 +130,12 @@ def _main(file: Path, folder: Path) -> None:
         return
     except BaseException as error:  # a panic in the reader is no Exception
         found = (
-            f"It is not a workbook, or is damaged or locked ({error}). "
-            "Save it again with no password, or unpack it if it is an archive."
+            _TOO_MANY_CELLS
+            if "Cell limit" in str(error)
+            else (
+                f"It is not a workbook, or is damaged or locked ({error}). "
+                "Save it again with no password, or unpack it if it is an archive."
+            )
         )
     (folder / "sheets.json").write_text(json.dumps(found, default=str))
 
