@@ -32,6 +32,7 @@ class Catalog:
         self._names = self._name_files()
         self._opened: dict[Path, list[Table]] = {}
         self._refused: dict[Path, str] = {}
+        self.remarks: list[str] = []
 
     def _name_files(self) -> dict[Path, str]:
         """By its stem, unless that would stand for two files."""
@@ -56,6 +57,7 @@ class Catalog:
             if any(re.match(rf"{re.escape(each)}(_|$)", asked) for each in self._aliases(file)):
                 self._open(file)
         if table := self._by_alias().get(asked):
+            self._remark_on(table, asked)
             return table
         self.open_all()  # a sheet's bare name will do, if no other file has such a sheet
         parts = (table for tables in self._opened.values() for table in tables if table.name)
@@ -80,7 +82,7 @@ class Catalog:
                 self._refused[file] = str(error)
 
     def reload(self, table: Table) -> None:
-        file = next(file for file, tables in self._opened.items() if table in tables)
+        file = self._file_of(table)
         self._opened[file] = load(file, row_by_row=True)
 
     def tables(self) -> dict[str, Table]:
@@ -102,6 +104,17 @@ class Catalog:
         more = f" and {len(closed) - 50:,} more" * (len(closed) > 50)
         unopened = [f"There are also these tables: {', '.join(closed[:50])}{more}."] * bool(closed)
         return [*list(self._refused.values())[:5], *unopened]
+
+    def _remark_on(self, table: Table, asked: str) -> None:
+        """A file's name stands for only the first of its tables."""
+        file = self._file_of(table)
+        names = [name for name, each in self.tables().items() if each in self._opened[file]]
+        is_own = asked in map(str.lower, names) or plain_name(table.name).lower() == asked
+        if len(names) > 1 and asked in self._aliases(file) and not is_own:
+            self.remarks.append(f"{asked} is only the first of the tables {', '.join(names)}.")
+
+    def _file_of(self, table: Table) -> Path:
+        return next(file for file, tables in self._opened.items() if table in tables)
 
     def _open(self, file: Path) -> None:
         if file not in self._opened:

@@ -22,7 +22,7 @@ _TOKEN = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|(\w+)""")
 def outline(db: Database, error: str) -> str:
     """Names and types, which need no reading of rows, and those near a name that was not found."""
     lines, names = [], {}
-    for table in db.tables():
+    for table in db.tables(only_used=False):
         columns = db.columns(table)
         listed = (f"{_as_written(name)} {kind}".strip() for name, kind in columns)
         lines.append(f"Table {_as_written(table)}: {', '.join(listed)}")
@@ -35,19 +35,17 @@ def outline(db: Database, error: str) -> str:
 
 
 def description(db: Database, is_brief: bool = False) -> str:
-    lines = []
-    for table in db.tables():
-        columns = db.columns(table)
-        detailed = [
-            c for c in columns[:_MOST_DETAILED] if not (is_brief and _RANGED.fullmatch(c[1]))
-        ]
-        rows, held = _contents(db, table, detailed)
-        # What was read just now may have changed a type.
-        listed = (
-            f"{_as_written(n)} {kind}".strip() + held.get(n, "") for n, kind in db.columns(table)
-        )
-        lines.append(f"Table {_as_written(table)}, {rows} rows: {', '.join(listed)}")
-    return "\n".join(lines)
+    return "\n".join(_described(db, table, is_brief) for table in db.tables())
+
+
+def _described(db: Database, table: str, is_brief: bool) -> str:
+    columns = db.columns(table)
+    detailed = [each for each in columns if not (is_brief and _RANGED.fullmatch(each[1]))]
+    rows, held = _contents(db, table, detailed[:_MOST_DETAILED])
+    if db.columns(table) != columns:  # a value far down has changed a type
+        return _described(db, table, is_brief)
+    listed = (f"{_as_written(name)} {kind}".strip() + held.get(name, "") for name, kind in columns)
+    return f"Table {_as_written(table)}, {rows} rows: {', '.join(listed)}"
 
 
 def near_misses(db: Database, sql: str) -> list[str]:

@@ -34,11 +34,12 @@ class Duck:
         self._statement: Statement | None = None
         self._used: list[Table] = []
 
-    def tables(self) -> list[str]:
+    def tables(self, only_used: bool = True) -> list[str]:
         if not self._used:
             self._catalog.open_all()
         named = self._catalog.tables()
-        return [name for name, table in named.items() if table in self._used] or list(named)
+        used = [name for name, table in named.items() if table in self._used]
+        return used if used and only_used else list(named)
 
     def columns(self, table: str) -> list[tuple[str, str]]:
         described = f"SELECT column_name, column_type FROM (DESCRIBE {identifier(table)})"
@@ -74,15 +75,13 @@ class Duck:
             own = list(table.notes)
             for column in table.columns.values():
                 if any(map(statement.uses, column.read_as)):
-                    own += column.notes(
-                        column.name.lower() in statement.sorted_by | statement.picked_by
-                    )
+                    own += column.notes(column.name.lower() in statement.picked_by)
             for note in own:
                 owners[note].append(name)
         notes = [
             f"{', '.join(of)}: {note}" if len(shown) > 1 else note for note, of in owners.items()
         ]
-        return notes if self._used else self._catalog.notes() + notes
+        return (self._catalog.remarks if self._used else self._catalog.notes()) + notes
 
     def _until_it_fits(
         self, sql: str, act: Callable[[Any, Path], Outcome], is_ours: bool

@@ -16,7 +16,7 @@ _HEADER_SEARCH_ROWS = 200
 _MOST_NAMED = 5
 _MOST_HELD = 30
 _REMARK = re.compile(r"[#*(]|[^\W\d][\w ]*:\s")  # how a closing note starts
-_SET_ASIDE = "Set aside, as not data"
+_SET_ASIDE, _TOTAL = "Set aside, as not data", "Set aside, as a total of other rows"
 
 
 class Grid:
@@ -43,6 +43,7 @@ class Grid:
         self._usual_length = max([len(self.names), *(len(row.cells) for row in header.rows)])
         if all(len(row.cells) > len(self.names) for row in self.head[:3]):
             self._usual_length += 1  # each row ends in a separator
+        self._latest: Row | None = None  # of the data
         self._named: dict[str, list[str]] = defaultdict(list)
         self._counts: dict[str, int] = defaultdict(int)
         for row in header.above:
@@ -117,13 +118,13 @@ class Grid:
             is_labelled = totals.label(row) and self.header.figures
             if is_labelled and self._totals.is_total(row, are_last):
                 is_closed = are_last
-                self._name("Set aside, as a total of other rows", row)
+                self._name(_TOTAL, row)
             elif are_last and not is_labelled and self._is_unlabelled_total(row):
                 is_closed = True
             elif self._is_note(row, are_last, is_closed):
                 self._name(_SET_ASIDE, row)
             else:
-                if is_labelled and (are_last or totals.has_plain_label(row)):
+                if is_labelled and (are_last or totals.ends_as_one(row)):
                     self._name("Counted as data, though named like a total", row)
                 yield self._fitted(row)
 
@@ -139,17 +140,21 @@ class Grid:
         return is_comment(row) or (is_last and bool(is_closed or is_remark or is_misplaced))
 
     def _is_unlabelled_total(self, last: Row) -> bool:
+        if self._totals.dwarfs_the_rest(last, self._latest):
+            is_bare = self._totals.is_bare(last)
+            self._name(_TOTAL if is_bare else "Counted as data, though as large as a total", last)
+            return is_bare
         columns = self._totals.equals_the_rest(last)
         is_nameless = not last.cells[0] and all(row.cells[0] for row in self.head[:2])
         if columns > 1 or (columns and is_nameless):
-            self._name("Set aside, as a total of other rows", last)
+            self._name(_TOTAL, last)
             return True
         if columns and len(self.head) > 3:
             self._name("Counted as data, though it equals the sum of the rows above", last)
         return False
 
     def _fitted(self, row: Row) -> Row:
-        width = len(self.names)
+        width, self._latest = len(self.names), row
         if row.flaw:
             self._name(f"A line {row.flaw}", row)
         if len(row.cells) == width:

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from react_cli.files.tables.cells import FIGURES, Seems, excerpt, seems
+from react_cli.files.tables.cells import CURRENCY, FIGURES, Seems, excerpt, seems
 from react_cli.files.tables.delimited import Row
 
 _MOST_ABOVE = 40  # lines of titles and export details
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(rf"[(\[].*[)\]]|%|{CURRENCY}")
 _COMMENT = re.compile(r"#[^\w#]*\s|##|//")
 _RULE = re.compile(r"[-=:+]{3,}|")
 
@@ -172,13 +172,15 @@ def _is_like(text: str, below: list[str]) -> bool:
 
 
 def _are_labels(first: Row, body: list[Row], columns: list[int]) -> bool:
-    """Years, dates or 1, 2, 3 over columns of something else."""
+    """Years, dates, 1st or 10km, or 1, 2, 3, over columns of something else."""
     labels = [first.cells[n] for n in columns]
     below = [text for row in body for n in columns if (text := cell(row, n))]
     if all(map(_YEAR.fullmatch, labels)):
-        return not all(map(_YEAR.fullmatch, below)) and (len(labels) > 1 or len(first.cells) > 1)
+        return not all(map(_YEAR.fullmatch, below)) and len(first.cells) > 1
     if all(seems(text) is Seems.DATE for text in labels):
         return not any(seems(text) is Seems.DATE for text in below)
+    if not any(text[-1].isdigit() for text in labels):
+        return all(text[-1].isdigit() for text in below)
     is_count = len(labels) > 2 and all(text.isdecimal() for text in labels)
     is_count = is_count and all(int(b) - int(a) == 1 for a, b in pairwise(labels))
     return is_count and seems(first.cells[0]) not in FIGURES
@@ -186,19 +188,18 @@ def _are_labels(first: Row, body: list[Row], columns: list[int]) -> bool:
 
 def _continues_header(first: Row, second: Row, figures: list[int]) -> bool:
     """Words over columns of figures are units or a second row of headings, if not one odd value."""
-    over = [text for n in figures if (text := cell(second, n))]
+    said = {n: text for n, text in _filled(second) if seems(text) is not Seems.MISSING}
+    over = [said[n] for n in figures if n in said]
     if not over or second.follows_gap:
         return False
     if all(map(_YEAR.fullmatch, over)) and len(over) > 1 and _has_groups(first, second):
         return not cell(second, 0) or cell(second, 0) == cell(first, 0)
-    if _has_figures(second) or any(seems(text) is Seems.MISSING for text in over[:1]):
-        return is_rule(second)
-    labels = [text for n, text in _filled(second) if n not in figures]
-    has_labels = len(first.cells) > len(figures)
-    is_unlabelled = has_labels and not labels
+    if _has_figures(second):
+        return False
+    is_unlabelled = len(first.cells) > len(figures) and len(said) == len(over)
     are_units = len(set(over)) > 1 and all(len(text) < 4 or not text.isalpha() for text in over)
     are_headings = len(over) > 1 and _has_groups(first, second)
-    return is_unlabelled or are_units or are_headings or all(map(_BRACKETED.fullmatch, over))
+    return is_unlabelled or are_units or are_headings or all(map(_UNIT.fullmatch, over))
 
 
 def _has_groups(upper: Row, lower: Row) -> bool:

@@ -28,7 +28,8 @@ def copy_if_untidy(
 ) -> bool:
     """Write the body to `out` as UTF-8, unless DuckDB can read the file itself."""
     line, quotes = grid.head[0].line, 0
-    is_copied = line > 2 or not encoding.is_clean_utf8 or any(grid.header.above)
+    is_plain_top = line - 1 == len(grid.header.rows) < 2
+    is_copied = not (is_plain_top and encoding.is_clean_utf8)
     odd_start = _odd_start(separator, grid)
     blocks = chain(_blocks(file, encoding, grid), [b""])
     for count, (block, following) in enumerate(pairwise(blocks)):

@@ -134,7 +134,8 @@ def _rewritten(grid: Grid, name: str) -> Table:
     options = f"header = false, max_line_size = {max(_LINE_BYTES, 4 * longest)}"
     listed = ", ".join(f"c{old} AS c{new}" for new, old in enumerate(kept))
     reader = f"SELECT {listed} {_csv_reader(len(names), ',', options)}"
-    return Table(name, copy, reader, [names[n] for n in kept], grid.notes)
+    notes = grid.notes + ["It has a header but no rows."] * (not longest)
+    return Table(name, copy, reader, [names[n] for n in kept], notes)
 
 
 def _from_workbook(file: Path) -> list[Table]:

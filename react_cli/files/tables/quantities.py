@@ -14,9 +14,8 @@ _OCTET = r"(?:0|[1-9]\d{0,2})"
 _CODE = rf"-?0\d.*|-?\d{{19,}}|\+(?:\d ?){{7,}}|{_OCTET}(?:\.{_OCTET}){{3}}"
 _PLAIN = r"-?(?:0|[1-9]\d{0,17})"
 _VERSION_HEADING = re.compile(r"(?i)(?<![a-z])(?:ver|versions?|release|section|clause)(?![a-z])")
-_DATE_HEADING = re.compile(r"(?i)(?<![a-z])(?:date|day|datum)(?![a-z])")
+_DATE_HEADING = re.compile(r"(?i)date|datum|born|birth|(?:day|due|start|end|when|ed|_at|_on)$")
 _MARKS = {".": "point", ",": "comma"}
-_FLOAT_DIGITS = 17
 _Parts = dict[str, re.Match[str]]  # by shape
 
 
@@ -134,8 +133,10 @@ def _remarks(
     padded = [example[s] for s, digits in fractions.items() if digits == "90" and mark in s]
     if padded and not unit and "9" in fractions.values():
         remarks.append(f"{padded[0]!r} was read as a number ({context.twin('text')} is as written)")
-    long = [s for s in parts if len(re.sub(r"[eE].*|\D", "", s).strip("0")) > _FLOAT_DIGITS]
-    if long:
+    # A program's own floats have up to 17 digits, most of them in the fraction.
+    sizes = {shape: len(re.sub(r"[eE].*|\D", "", shape).strip("0")) for shape in parts}
+    is_long = any(size > (15 if len(fractions[s]) < 5 else 17) for s, size in sizes.items())
+    if is_long and any(fractions.values()):
         remarks.append(f"long numbers are rounded ({context.twin('text')} is as written)")
     if _DATE_HEADING.search(context.name) and all(
         re.fullmatch("[34]\\d{4}", v) for v in example.values()
@@ -156,6 +157,8 @@ def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     digits = f"[{GROUPERS}]*{UNSIGNED[mark]}[{GROUPERS}]*"
     signed = f"[-+−]?{unit} ?[-−]?{digits}{unit}|(?:\\({unit}|{unit} ?\\(){digits}{unit}\\)"
     fits = matches("v", f"{signed}|{unit}{digits}{unit}-")
+    if is_strict and units and not re.fullmatch(CURRENCY, min(units)):
+        fits += f" AND contains(v, {quoted(min(units))})"
     if is_strict:
         fits += f" AND NOT {matches('v', _CODE + f'|.*[{mark}].*|.*[0-9][eE][-+0-9].*' * is_whole)}"
     written, bare = "".join(parts), "v"

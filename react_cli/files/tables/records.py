@@ -43,6 +43,9 @@ def read_records(file: Path, **parsing: Any) -> list[Records]:
     members = list(whole.values())
     if _are(members, list) and len({*map(len, members)}) == 1 and not _are(members[0], dict):
         return [Records("", _as_rows([[*whole], *map(list, zip(*members, strict=True))]), notes)]
+    if _are(members, dict) and all(key.isdecimal() for member in members for key in member):
+        places = dict.fromkeys(key for member in members for key in member)  # as pandas saves it
+        return [Records("", [{k: v.get(at) for k, v in whole.items()} for at in places], notes)]
     if len(members) > 1 and _are(members, dict) and set.intersection(*map(set, members)):
         return [Records("", [{"_key": key, **row} for key, row in whole.items()], notes)]
     left: list[str] = []

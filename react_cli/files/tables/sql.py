@@ -25,8 +25,8 @@ class QueryError(Exception):
 
 
 class Database(Protocol):
-    def tables(self) -> list[str]:
-        """The names of those that were last opened or queried."""
+    def tables(self, only_used: bool = True) -> list[str]:
+        """The names of those that are open; or, after a query, of only those that it used."""
 
     def columns(self, table: str) -> list[tuple[str, str]]:
         """Each one's name and type."""

@@ -41,8 +41,9 @@ class SQLite:
     def close(self) -> None:
         self._db.close()
 
-    def tables(self) -> list[str]:
-        return [table for table in self._columns if table in self._read] or list(self._columns)
+    def tables(self, only_used: bool = True) -> list[str]:
+        used = [table for table in self._columns if table in self._read]
+        return used if used and only_used else list(self._columns)
 
     def columns(self, table: str) -> list[tuple[str, str]]:
         return self._columns[table]
@@ -59,7 +60,6 @@ class SQLite:
                 raise QueryError(READ_ONLY)
             return consume([column[0] for column in cursor.description], rows_of(cursor))
         except (sqlite3.Error, sqlite3.Warning) as error:
-            self._read.clear()
             is_refused = "authoriz" in str(error) or "one statement" in str(error)
             raise QueryError(READ_ONLY if is_refused else str(error)) from None
 

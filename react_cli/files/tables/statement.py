@@ -17,7 +17,6 @@ class Statement:
     tables: set[tuple[str, str]] = field(default_factory=set)  # the schema, or "", and the name
     columns: set[str] = field(default_factory=set)
     has_star: bool = False
-    sorted_by: set[str] = field(default_factory=set)
     picked_by: set[str] = field(default_factory=set)  # their order decides which values come back
 
     def uses(self, column: str) -> bool:
@@ -44,8 +43,10 @@ def parse(db: Any, sql: str) -> Statement:
             found.picked_by |= _names([node.get(side) for side in ("left", "right", "input")])
         elif node.get("function_name", "").lower() in _BY_ORDER and node.get("arguments"):
             found.picked_by |= _names([node["arguments"][-1]["expression"]])
-        keys = [order["expression"] for order in node.get("orders", ())]
-        found.sorted_by |= _names(keys)
+        # As in a window, or in first(x ORDER BY y).
+        if node.get("class") in ("WINDOW", "FUNCTION"):
+            orders = node.get("orders") or node.get("order_bys", {}).get("orders", ())
+            found.picked_by |= _names([order["expression"] for order in orders])
         if any(each["type"] == "LIMIT_MODIFIER" for each in node.get("modifiers", ())):
             orders = (order for each in node["modifiers"] for order in each.get("orders", ()))
             found.picked_by |= _names([_sort_key(order["expression"], node) for order in orders])

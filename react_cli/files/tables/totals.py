@@ -16,8 +16,9 @@ WORDS = (
 )
 _ANYWHERE = re.compile(rf"\b(?:{WORDS})\b", re.IGNORECASE)
 _ALONE = re.compile(rf"\W*(?:{WORDS})\W*", re.IGNORECASE)
+_ENDING = re.compile(rf"\b(?:{WORDS})\W*$", re.IGNORECASE)
 _ROUNDING = 0.001
-_MOST_COLUMNS = 12
+_MOST_COLUMNS, _FEW = 12, 100
 _SMALLEST_TELLING_SUM = 20  # below this, a row equals the sum of the others too often by chance
 
 
@@ -27,9 +28,9 @@ def label(row: Row) -> str:
     return next((text for text in leading if len(text) < 60 and _ANYWHERE.search(text)), "")
 
 
-def has_plain_label(row: Row) -> bool:
-    """Total, as against Total Wine."""
-    return bool(_ALONE.fullmatch(label(row)))
+def ends_as_one(row: Row) -> bool:
+    """North total, as against Total Wine."""
+    return bool(_ENDING.search(label(row)))
 
 
 def _number(text: str, mark: str) -> float:
@@ -66,17 +67,27 @@ class Totals:
     def is_total(self, row: Row, is_last: bool) -> bool:
         """For a row with a `label`."""
         at = self._place.get(row.line)
-        is_alone = has_plain_label(row)
-        is_bare = any(not cell(row, n) for n in self._always_filled)
+        is_alone = bool(_ALONE.fullmatch(label(row)))
+        is_bare = self.is_bare(row)
         if is_bare and is_alone:
             return True
         if at is None:
-            return is_last and self._exceeds(row, len(self._rows))
+            return (is_last or is_bare) and self._exceeds(row, self._rows)
         spans = [(0, at), (self._run_edge(at, -1) + 1, at)]
         spans += [(0, len(self._rows)), (at + 1, self._run_edge(at, 1))]  # totals can lead, too
         if any(self._adds_up(row, *span, _ROUNDING, 2 - is_alone) for span in spans):
             return True
-        return is_last and (is_alone or is_bare) and self._exceeds(row, at)
+        return is_last and (is_alone or is_bare) and self._exceeds(row, self._rows[:at])
+
+    def is_bare(self, row: Row) -> bool:
+        """It leaves empty a column that other rows fill."""
+        return any(not cell(row, n) for n in self._always_filled)
+
+    def dwarfs_the_rest(self, last: Row, before: Row | None) -> bool:
+        """All that can be told of a last row with no label, in a table too long to add up."""
+        if last.line in self._place or not before:
+            return False
+        return self._exceeds(last, [before, *self._rows[:_FEW]], times=_FEW)
 
     def equals_the_rest(self, last: Row) -> int:
         """In how many columns a last row with no label is exactly the sum of those above it."""
@@ -124,11 +135,12 @@ class Totals:
             return 0
         return sum(holds(n, ".") or holds(n, ",") for n in self._figures[:_MOST_COLUMNS])
 
-    def _exceeds(self, row: Row, end: int) -> bool:
+    def _exceeds(self, row: Row, others: list[Row], times: int = 1) -> bool:
         """A total may be out of date, but it is still larger than its parts."""
-        pairs = [
-            (_number(cell(row, n), "."), max(_number(cell(r, n), ".") for r in self._rows[:end]))
-            for n in self._figures[:_MOST_COLUMNS]
-            if end and NUMBER.fullmatch(cell(row, n))
-        ]
-        return bool(pairs) and all(value > largest for value, largest in pairs)
+        columns = [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
+        return bool(columns and others) and all(
+            _number(row.cells[n], ".") > times * self._largest(others, n) for n in columns
+        )
+
+    def _largest(self, rows: list[Row], column: int) -> float:
+        return max(abs(_number(cell(row, column), ".")) for row in rows[-_FEW:] + rows[:_FEW])
