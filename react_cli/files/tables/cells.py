@@ -3,15 +3,17 @@
 import re
 from enum import Enum, auto
 
-from react_cli.files.numbers import CURRENCY_CODES, CURRENCY_SIGNS, GROUPERS
+from react_cli.files import numbers
 
 MISSING = {"", "na", "n/a", "n.a.", "n.a", "#n/a", "null", "none", "nan", "nat", "\\n", "?"}
 MISSING |= {"-", "--", "–", "—", ".", "..", "...", "…"}
-CURRENCY = rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{CURRENCY_CODES}"
-_UNIT = rf"{CURRENCY}|%|°[CF]?|(?<=\s)[^\W\d]{{1,12}}(?:/\w{{1,5}})?|[a-zµ]{{1,3}}"
+CURRENCY = rf"[A-Z]{{1,2}}\$|{numbers.CURRENCY}"  # with US$ and the like
+_UNIT = (
+    rf"{CURRENCY}|%|°[CF]?|(?<=\s)(?![A-Z][a-z]{{2}})[^\W\d]{{1,12}}(?:/\w{{1,5}})?|[a-zµ]{{1,3}}"
+)
 NUMBER = re.compile(
     rf"""(?P<lead>[-+−(]?)(?:(?P<before>{CURRENCY})\s*(?P<sign>[-−(]?))?
-    (?P<digits>[.,]?\d(?:[\d.,{GROUPERS}]*\d)?(?:[eE][-+]\d{{1,3}}|e\d{{1,2}}|(?<=\.\d)\d*E\d+)?)
+    (?P<digits>[.,]?\d(?:[\d.,{numbers.GROUPERS}]*\d)?(?:[eE][-+]\d{{1,3}}|e\d{{1,2}}|(?<=\.\d)\d*E\d+)?)
     \s*(?P<after>{_UNIT})?(?P<trail>[-)]?)""",
     re.VERBOSE,
 )

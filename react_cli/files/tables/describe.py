@@ -21,7 +21,7 @@ _TOKEN = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|(\w+)""")
 
 def outline(db: Database, error: str) -> str:
     """Names and types, which need no reading of rows, and those near a name that was not found."""
-    lines, names = [], {}
+    lines, names = [], dict[str, str]()
     for table in db.tables(only_used=False):
         columns = db.columns(table)
         listed = (f"{_as_written(name)} {kind}".strip() for name, kind in columns)

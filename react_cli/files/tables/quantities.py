@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from react_cli.files.numbers import GROUPERS, UNSIGNED
+from react_cli.files.numbers import GROUPERS, UNSIGNED, read_number
 from react_cli.files.tables.cells import CURRENCY, NUMBER, excerpt
 from react_cli.files.tables.reading import MOSTLY, Context, Reading, matches, shapes_of
 from react_cli.files.tables.sql import quoted
@@ -15,7 +15,7 @@ _CODE = rf"-?0\d.*|-?\d{{19,}}|\+(?:\d ?){{7,}}|{_OCTET}(?:\.{_OCTET}){{3}}"
 _PLAIN = r"-?(?:0|[1-9]\d{0,17})"
 _VERSION_HEADING = re.compile(r"(?i)(?<![a-z])(?:ver|versions?|release|section|clause)(?![a-z])")
 _DATE_HEADING = re.compile(r"(?i)date|datum|born|birth|(?:day|due|start|end|when|ed|_at|_on)$")
-_MARKS = {".": "point", ",": "comma"}
+_MARKS, _ORDINAL = ".,", {"st", "nd", "rd", "th"}
 _Parts = dict[str, re.Match[str]]  # by shape
 
 
@@ -33,7 +33,7 @@ def read_numbers(values: Counter[str], context: Context) -> Reading | None:
     is_open = fitting["."] == fitting[","]
     mark = (context.the_proved(_MARKS) or mark) if is_open else mark
     codes = [shape for shape in example if re.fullmatch(_CODE, shape)]
-    if _are_all_codes(example, codes):
+    if _are_all_codes(example, codes) or fitting[mark] <= set(codes):
         return Reading()
     parts = {shape: parts[shape] for shape in example if shape in fitting[mark]}
     units = {
@@ -43,6 +43,8 @@ def read_numbers(values: Counter[str], context: Context) -> Reading | None:
     if strays := [shape for shape in example if shape in codes or shape not in parts]:
         return context.spoiled((example[shape] for shape in strays), "number", loosely)
     by_unit = {unit: example[shape] for shape, unit in units.items()}
+    if by_unit.keys() <= _ORDINAL:
+        return context.spoiled(by_unit.values(), "number", loosely)
     if len(by_unit) > 1 and not (len(by_unit) == 2 and _is_one_currency(by_unit)):
         mixed = context.spoiled(by_unit.values(), "number", loosely)
         return replace(mixed, note=f"The units differ, and none is converted. {mixed.note}")
@@ -61,7 +63,8 @@ def read_numbers(values: Counter[str], context: Context) -> Reading | None:
         if not context.the_proved(_MARKS) and _is_two_ways(parts, context):
             return _two_ways(parts, marked[0], context)
         if context.separator != "," or mark == "," or "," in "".join(marked):
-            notes.append(f"{excerpt(marked[0])} was read with the {_MARKS[mark]} as decimal mark")
+            value = next(read_number(n["digits"], mark) for n in NUMBER.finditer(marked[0]))
+            notes.append(f"{excerpt(marked[0])} was read as {value}")
     note = f"In {context.name}, {'; '.join(notes)}." if notes else ""
     return Reading(
         _sql(parts, mark, is_strict=True),

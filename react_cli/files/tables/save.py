@@ -28,8 +28,6 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 # A signed number or a phone number computes nothing, and so is left as it is.
 _FORMULA = re.compile(r"\s*(?![-+][\d\s.,()%]*$)[-+=@]")
 _SHEET_ROWS, _CELL_CHARS, _SHEET_DIGITS = 1_048_576, 32_767, 15
-_NUMERIC = {frozenset({int}): "BIGINT"}
-_NUMERIC |= dict.fromkeys([frozenset({float}), frozenset({int, float})], "DOUBLE")
 _Rows = Iterable[Sequence[Any]]
 
 
@@ -65,7 +63,7 @@ def write_parquet(path: Path, header: list[str], rows: _Rows) -> int:
                 out.write(json.dumps([None if v is None else as_text(v) for v in row]) + "\n")
         listed = []
         for n, (name, seen) in enumerate(zip(names, kinds, strict=True)):
-            kind = _NUMERIC.get(frozenset(seen - {type(None)}), "VARCHAR")
+            kind = "VARCHAR" if seen & {str, bytes} else "DOUBLE" if float in seen else "BIGINT"
             listed.append(f"CAST(json ->> {n} AS {kind}) AS {identifier(name)}")
         source = f"SELECT {', '.join(listed)} FROM read_ndjson_objects({literal_path(records)})"
         return int(

@@ -51,7 +51,8 @@ def unpack(file: Path, folder: Path) -> list[Sheet]:
 def _write_sheets(file: Path, folder: Path) -> list[Sheet]:
     import python_calamine as calamine
 
-    notes, sheets = _check_archive(file) if zipfile.is_zipfile(file) else [], []
+    notes = _check_archive(file) if zipfile.is_zipfile(file) else []
+    sheets: list[Sheet] = []
     with file.open("rb") as opened:  # given a path, it would go by the name
         book = calamine.CalamineWorkbook.from_filelike(opened)
     visible = calamine.SheetVisibleEnum.Visible

@@ -1,0 +1,128 @@
+"""Tables as people save them: the right figure, and a note for whatever was assumed."""
+
+from pathlib import Path
+
+import pytest
+
+from react_cli import ToolError
+from react_cli.messages import split_notes
+from react_cli.tools.builtin.data import query_data
+
+
+def ask(lines, sql):
+    """The rows of the result, and its notes. In `lines`, " / " is a line break."""
+    data = lines if isinstance(lines, bytes) else lines.replace(" / ", "\n").encode()
+    Path("t.csv").write_bytes(data)
+    text, notes = split_notes(query_data("t.csv", sql if "FROM" in sql else f"SELECT {sql} FROM t"))
+    return " / ".join(text.splitlines()[1:]), " ".join(notes)
+
+
+# fmt: off
+LINES = [
+    ("101,Tove,62.5 / 102,Remi,58 / 103,Suki,71", "count(*), sum(column3)", "3,191.5", "no header"),
+    ("a@x.example / b@y.example", "count(*)", "2", "no header"),
+    ("Ann,Sales / Bo,Sales / Cy,IT", "count(*)", "3", "no header"),
+    ("Ann,London / Bo,Paris", "count(*)", "1", "'Ann, London') was taken as the header"),
+    ("name,city / Ann,London / Bo,Paris", "count(*)", "2", ""),
+    ("Country,2020,2021 / A,1500,1600 / B,20,30", 'sum("2021")', "1630", "taken as the header"),
+    ("Runner,5km,10km / A,21,44 / B,25,52", 'sum("5km")', "46", "taken as the header"),
+    ("line,takings / Coffee,210 / Cake,95 / Soup,60 / Total for June,365", "sum(takings)", "365", "Total for June"),
+    ("i,n / a,10 / b,20 / c,40 / ,70", "sum(n)", "70", "total of other rows: line 5"),
+    ("i,n,m / a,10,30 / b,20,1 / Yhteensä,30,31", "sum(n)", "30", "Yhteensä"),
+    ("i,n / Total,70 / a,10 / b,20 / c,40", "sum(n)", "70", "total of other rows: line 2"),
+    ("i,n / a,10 / b,20 / Total,30 / Average,15", "sum(n)", "30", "Average"),
+    ("r,i,n / N,a,10 / N,b,20 / N,Subtotal,30 / S,c,5 / S,d,6 / S,Subtotal,11 / Grand total,,41 /  / Source: ONS", "count(*), sum(n)", "4,41", "Source: ONS"),
+    ("co,n / Shell,50 / Total,30 / BP,40", "sum(n)", "120", "Counted as data"),
+    ("film,n,tag / Up,50,x / Heat,60,y / Total Recall,30,", "sum(n)", "140", "Counted as data"),
+    ("i,n / a,10 / b,20 / c,30 / d,60", "sum(n)", "120", "equals the sum"),
+    ("pump,flow / (name),(l/min) / P1,90 / P2,450", "max(flow)", "450", "l/min"),
+    ("name,age,pay / ,-,$ / Ann,3,4 / Bo,5,6", "count(*), sum(pay)", "2,10", "line 2"),
+    ("tool,qty,shelf,state / saw,2 / awl,6 / file,4,S3,worn / vice,1 / rasp,5", "sum(qty)", "18", "fewer cells"),
+    ("singer,fee,, / Ada,5,, / Ben,6,, / Cal,7,late,Feb / Dot,8,, / Eli,9,late,Apr / Flo,4,,", "count(*), count(column4)", "6,2", ""),
+    ('ref,kg,memo / p1,3,fine / p2,5,"this side up / p3,8,fine / p4,9,fine / p5,2,fine', "sum(kg)", "27", "never closes"),
+    ('ref,kg,memo / p1,3," / p2,5," / p3,8,fine', "count(*)", "2", "join the lines"),
+    ('a,n / "say \\"hi\\", ok",1 / "x" ,2', "sum(n), min(a)", '3,"say ""hi"", ok"', ""),
+    ("a,n,memo / x,1,200, / y,3,ok / z,4,ok", "count(*)", "3", "may be shifted"),
+    ("# gauge 7, north pier / hour,cm / 1,80 / 2,95", "count(*), sum(cm)", "2,175", "gauge 7"),
+    ("#,colour / 1,#ff0000 / 2,#00ff00", 'sum("#")', "3", ""),
+    ("Report,Sales / Exported,2024-01-01 /  / item,n / a,1 / b,2", "sum(n)", "3", "Exported"),
+    ("Sales report, June / item,n / a,1 / b,2", "sum(n)", "3", "Sales report"),
+    ("region,2024,,2025, / ,Q1,Q2,Q1,Q2 / N,1,2,3,4 / S,5,6,7,8", 'max(region), sum("2025 Q2")', "S,12", "joined"),
+    ("a,n / x,1 / a,n / y,2", "sum(n)", "3", "line 3"),
+    ("a,n,m / x,1,2 / y,3,4 /  / Costs / k,v,w / p,5,6", "SELECT sum(n), (SELECT sum(v) FROM t_2) FROM t", "4,5", "Another table"),
+    ("| a | n | / |---|---| / | x | 1 | / | y | 2 |", "sum(n)", "3", "line 2"),
+    ("price / 1,5 / 2,25", "sum(price)", "3.75", ""),
+    ("a,n\r\r\nx,1\r\r\ny,2\r\r\n", "sum(n)", "3", ""),
+    ("c,n\nMálaga,1\nMálaga,2\nO".encode() + b"\x92Hare,3\n", "count(*) FILTER (c = 'Málaga')", "2", "1 byte"),
+    ("who,n\nIrène,1\nMichèle,2\n".encode("cp1252"), "min(who)", "Irène", "Windows-1252"),
+]
+VALUES = [
+    ("870 / .. / 1240", "max(v)", "1240", "'..' was read as empty"),
+    ("870 / n.a. / 1240", "max(v)", "1240", "'n.a.'"),
+    ("8 / 040 / 250", "max(v_number)", "250", "'040'"),
+    ("17/04/2025 / 09/12/2024 / lost / 14/08/2025 / 02/09/2025", "count(*) FILTER (v_date >= '2025-01-01')", "3", "'lost'"),
+    ("23/07/58 / 14/02/91", "min(v)", "1958-07-23", "two-digit years"),
+    ("2025-05-01T22:00:00-07:00 / 2025-05-02T02:00:00+00:00", "arg_min(k, v), min(v_text)", "b,2025-05-01T22:00:00-07:00", "UTC"),
+    ("1/31/2020 1:05 PM / 2/3/2020", "min(v)", "2020-01-31 13:05:00", ""),
+    ("Sept 3, 2020 / March 14, 2021", "min(v)", "2020-09-03", ""),
+    ("01/02/2024 / 03/04/2024", "max(v_dmy), max(v_mdy)", "2024-04-03,2024-03-04", "day first or month first"),
+    ("2.1 / 2.10 / 2.9", "count(DISTINCT v), arg_max(v, v_parts)", "3,2.10", "version"),
+    ("1.2.10 / 1.3.12", "min(v)", "1.2.10", ""),
+    ("2.5 / 3.20 / 7", "sum(v)", "12.7", "'3.20' was read as a number"),
+    ("qT7z / Qt7Z", "count(DISTINCT v)", "2", ""),
+    ("Oslo / OSLO", "count(DISTINCT v), count(DISTINCT v_text)", "1,2", "count as the same"),
+    ("6'1 / 5'11", "max(v)", "6'1", ""),
+    ("9:30 / 10:15", "max(v)", "9:30", "sorted as text"),
+    ("2.750 / 14.000 / 600", "sum(v_thousands), sum(v_decimal)", "17350,616.75", "two ways"),
+    ("$1,200.50 / ($30.00) / -$5 / 7", "sum(v)", "1172.5", "in $"),
+    ("12% / 7.5%", "sum(v)", "19.5", "in %"),
+    ("1 234,5 / 12- / −3", "sum(v)", "1219.5", "'12-' was read as negative"),
+    ("+44 20 7946 0958 / +15551234567", "last(v)", "+15551234567", ""),
+    ("12345678901234567890 / 12345678901234567891", "count(DISTINCT v)", "2", ""),
+    ("9007199254740993 / 1", "max(v)", "9007199254740993", ""),
+    ("1E5 / 2E3", "min(v)", "1E5", ""),
+    ("192.168.100.200 / 192.168.100.201", "max(v)", "192.168.100.201", ""),
+]
+REFUSED = [
+    ("8 / 040 / 250", "max(v)", "'040'.*v_number"),
+    ("8 / 040 / 250", "SELECT v AS w FROM t ORDER BY w DESC LIMIT 1", "v_number"),
+    ("8 / 040 / 250", "rank() OVER (ORDER BY v)", "v_number"),
+    ("17/04/2025 / 09/12/2024 / lost", "count(*) FILTER (v >= '2025-01-01')", "'lost'.*v_date"),
+    ("2020-02-30 / 2020-01-01 / 2020-01-02", "max(v)", "2020-02-30"),
+    ("£40 / $15 / ¥900", "sum(v)", "units differ"),
+    ("12 kg / 500 g", "max(v)", "units differ"),
+    ("50% / 0.5", "sum(v)", "units differ"),
+    ("2.750 / 14.000 / 600", "sum(v)", "two ways"),
+]
+# fmt: on
+
+
+def column(values):
+    rows = (f"{chr(97 + n)}\t{value}\t{n}" for n, value in enumerate(values.split(" / ")))
+    return " / ".join(["k\tv\tn", *rows])
+
+
+@pytest.mark.parametrize(
+    ("lines", "sql", "right", "said"), LINES + [(column(v), *rest) for v, *rest in VALUES]
+)
+def test_the_figure_is_right_and_what_was_assumed_is_said(lines, sql, right, said):
+    found, notes = ask(lines, sql)
+    assert found == right
+    assert said in notes if said else notes == ""
+
+
+@pytest.mark.parametrize(("values", "sql", "said"), REFUSED)
+def test_a_query_that_would_mislead_is_refused_with_the_way_on(values, sql, said):
+    with pytest.raises(ToolError, match=said):
+        ask(column(values), sql)
+
+
+def test_a_row_with_too_many_cells_is_named():
+    with pytest.raises(ToolError, match=r"line 2 \('x, 1, 200'\) has more cells"):
+        ask("a,n / x,1,200 / y,3", "sum(n)")
+
+
+def test_one_column_settles_how_another_is_read():
+    lines = "a;b;c;d / 01/02/2020;25/02/2020;1.234;0,5 / 03/04/2020;01/01/2020;2.500;1"
+    found, notes = ask(lines, "max(a), sum(c)")
+    assert found == "2020-04-03,3734" and "day first" in notes and "read as 1234" in notes
