@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 Json = dict[str, Any]
 Status = Literal["answered", "refused", "cut_off", "max_steps", "stuck", "interrupted", "error"]
 Origin = Literal["user", "attached", "tool", "model"]
+WORKED_OUT = "worked out"  # a receipt's source, where its excerpt is the working
+PROGRAMS = ("run_shell", "run_python")  # the built-ins whose effects cannot be undone
 _NOTE = re.compile(r"\[Note: (.*)\]")
 
 
@@ -96,6 +98,7 @@ class Request(ToolCall):
     diff: str = ""  # of the file that it writes
     remark: str = ""  # what else they should know
     needs_own_yes: bool = False  # no rule covers it
+    is_confined: bool = False  # it would run in the sandbox
     rules: tuple[str, ...] = ()  # those that an "always" would add
 
 
@@ -176,6 +179,10 @@ class Step:
     provider_data: Json = field(default_factory=dict)  # what its model needs back
 
     @property
+    def images(self) -> list[str]:
+        return [url for call in self.calls for url in call.images.values() if url]
+
+    @property
     def all_calls(self) -> list[ToolResult]:
         """With those of the agents that it called, in the order in which they ended."""
         return [
@@ -186,9 +193,10 @@ class Step:
 
     @property
     def passages(self) -> list[Passage]:
-        """What the model wrote comes first. A failed call gave only our words about it."""
+        """What the model wrote comes first. A failed call gave only our words, or its output."""
         written = [Passage("model", to_json(call.args), call) for call in self.calls]
-        given = [Passage("tool", split_notes(c.observation)[0], c) for c in self.calls if c.ok]
+        gave = [c for c in self.calls if c.ok or (c.tool in PROGRAMS and c.seconds is not None)]
+        given = [Passage("tool", split_notes(c.observation)[0], c) for c in gave]
         return [Passage("model", self.thought), *written, *given]
 
 
@@ -310,6 +318,10 @@ class Receipt:
     source: str | None = None
     excerpt: str = ""  # or its working, if it was worked out from figures that have a source
     assumed: tuple[str, ...] = ()  # what it was calculated from that nobody gave
+
+    @property
+    def assumptions(self) -> str:
+        return f", from {' and '.join(self.assumed)}, which nobody gave" if self.assumed else ""
 
 
 @dataclass(frozen=True)

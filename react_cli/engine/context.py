@@ -14,6 +14,7 @@ from react_cli.engine.summary import summarise, transcript
 from react_cli.errors import ProviderError
 from react_cli.events import Notice
 from react_cli.messages import (
+    PROGRAMS,
     Answer,
     Conversation,
     Json,
@@ -28,7 +29,7 @@ from react_cli.messages import (
 
 _REPLY_SHARE, _MOST_REPLY_TOKENS = 0.2, 16_000  # of the window, kept free
 _AFTER_SHRINKING = 0.6  # of the room
-_PAGE_CHARS = 8000
+_LEAST_PAGE_TOKENS, _MOST_PAGE_TOKENS = 2000, 25_000
 _OLD_OBSERVATION_CHARS = 100
 _IMAGE_TOKENS = 800
 _READ_EARLIER = f"Use {READ_MORE.name}(id=0) to read or search those turns in full."
@@ -85,7 +86,12 @@ class Context:
 
     @property
     def _page_chars(self) -> int:
-        return max(_OLD_OBSERVATION_CHARS, min(_PAGE_CHARS, self._room // 3 * 4))
+        return max(_OLD_OBSERVATION_CHARS, min(self._page_tokens, self._room // 3) * 4)
+
+    @property
+    def _page_tokens(self) -> int:
+        """The most of one observation that is shown: a sixteenth of the window, within bounds."""
+        return min(max(self._model.window // 16, _LEAST_PAGE_TOKENS), _MOST_PAGE_TOKENS)
 
     def add(self, message: Message) -> None:
         if isinstance(message, Question):
@@ -121,7 +127,7 @@ class Context:
             for what, whole, shown in _long_parts(self._whole[at], self._shown[at]):
                 if len(shown) < len(whole):
                     cut = f"{what} has {len(whole):,} characters, too many to send whole."
-                    rest = "The model gets its start, and can page through or search the rest."
+                    rest = "The model gets a part, and can page through or search the rest."
                     yield Notice(f"{cut} {rest}", warning=True)
         return spent
 
@@ -215,9 +221,15 @@ class Context:
             return replace(message, attached=attached, images=message.images if room else ())
         if isinstance(message, Answer):
             return message
-        share = min(_PAGE_CHARS // 4, room // 3 // max(1, len(message.calls)))
+        share = min(self._page_tokens, room // 3 // max(1, len(message.calls)))
         calls = tuple(
-            replace(call, observation=self._clip(call.observation, share)) for call in message.calls
+            replace(
+                call,
+                # A command's verdict comes last.
+                observation=self._clip(call.observation, share, call.tool in PROGRAMS),
+                images=call.images if share >= _IMAGE_TOKENS // 2 else {},
+            )
+            for call in message.calls
         )
         shown = replace(message, calls=calls, rejected=message.rejected[: max(200, share * 2)])
         if room and _size(shown) < room // 2:
@@ -225,10 +237,10 @@ class Context:
         calls = tuple(replace(call, args=_short(call.args)) for call in calls)
         return replace(shown, thought=message.thought[:300], calls=calls)
 
-    def _clip(self, text: str, tokens: int) -> str:
+    def _clip(self, text: str, tokens: int, with_end: bool = False) -> str:
         sample = text[: max(1, tokens * 4)]
         chars = tokens * len(sample) // estimate_tokens(sample)
-        return self._clipped.clip(text, max(_OLD_OBSERVATION_CHARS, chars))
+        return self._clipped.clip(text, max(_OLD_OBSERVATION_CHARS, chars), with_end)
 
 
 def _long_parts(whole: Message, shown: Message) -> Sequence[tuple[str, str, str]]:
@@ -255,4 +267,5 @@ def _size(message: Message) -> int:
     if isinstance(message, Answer):
         return 8 + estimate_tokens(message.text)
     calls = sum(40 + estimate_tokens(to_json(c.args) + c.observation) for c in message.calls)
+    calls += _IMAGE_TOKENS * len(message.images)
     return 8 + calls + estimate_tokens(message.thought + message.note + message.rejected)

@@ -12,11 +12,12 @@ from typing import Any, cast
 
 from react_cli.engine.seams import OwnTool, Stream, Tools, drain
 from react_cli.errors import ToolError
-from react_cli.events import Action, Nested, Observation, StepDone
+from react_cli.events import Action, Nested, Observation, Output, StepDone
 from react_cli.files import embeddings
-from react_cli.messages import Decision, Message, ToolCall, ToolResult
+from react_cli.messages import Decision, Message, ToolCall, ToolResult, ToolSpec, with_notes
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, Provenance, as_decision
 from react_cli.tools.arguments import bind, unknown_tool
+from react_cli.tools.rules import Rule, offer
 from react_cli.tools.threads import in_background
 
 _AT_ONCE = 32
@@ -25,6 +26,10 @@ _BY_MEANING = ("search_documents", "recall")
 _DECLINED = "This call was declined and not run"
 _NOT_STARTED = "Interrupted before it ran."
 _UNFINISHED = "Interrupted while running. It may have had an effect."
+
+
+class _Denied(Exception):
+    """A rule forbids the call."""
 
 
 def was_refused(call: ToolResult) -> bool:
@@ -64,23 +69,53 @@ class Executor:
         """The call as it may run, or its result if it is not to run."""
         if call.problem:
             return call.result(f"Error: {call.problem}", ok=False)
-        if (spec := self.tools.spec(call.tool)) is None:
-            if call.tool in self.own_tools:
-                return call
+        spec = self.tools.spec(call.tool)
+        if spec is None and call.tool not in self.own_tools:
             names = (each.name for each in self.tools.specs)
             return call.result(f"Error: {unknown_tool(call.tool, names)}", ok=False)
-        decision = self._decide(call)
+        try:
+            decision = self._decide(call, spec) if spec else Decision()
+            if spec and decision.run and decision.args is not None:
+                call = replace(call, args=bind(spec, decision.args))
+                decision = self._decide(call, spec, is_users_own=True)
+        except _Denied as denial:
+            return call.result(with_notes(f"{_DECLINED}.", [str(denial)]), ok=False)
+        except ToolError as error:
+            return call.result(f"Error: {error}", ok=False)
         if decision.observation is not None:
             return call.result(decision.observation, ok=True)
         if not decision.run:
             reason = f": {decision.reason}" if decision.reason else "."
             return call.result(_DECLINED + reason, ok=False)
-        if decision.args is None:
-            return call
-        try:
-            return replace(call, args=bind(spec, decision.args))
-        except ToolError as error:
-            return call.result(f"Error: {error}", ok=False)
+        return call
+
+    def _decide(self, call: ToolCall, spec: ToolSpec, is_users_own: bool = False) -> Decision:
+        """The one place that settles whether a call may run. The first reason that applies wins."""
+        rules = self.tools.rules
+        verdict = rules.judge(call, spec)
+        if verdict.denied_by:
+            raise _Denied(f"The user's rule denies {verdict.denied_by}.")
+        doubt = verdict.doubt and f"It has {verdict.doubt}, so a deny rule may apply."
+        if doubt and rules.yes and not self._review:
+            raise _Denied(f"{doubt} Only a plain command can be checked.")
+        request = self.tools.preview(call)
+        is_coverable = not (doubt or request.needs_own_yes)
+        if is_users_own:
+            return Decision()
+        if not self._review and (
+            rules.yes
+            or (is_coverable and (verdict.is_allowed or request.is_confined))
+            or not (doubt or self.provenance.needs_approval(call, self.tools.spec))
+        ):
+            return Decision()
+        if (ask := self._review or self._approve) is None:
+            return NO_ONE_TO_ASK
+        offered = offer(call) if is_coverable else ()
+        remark = f"{request.remark} {doubt}".strip()
+        decision = as_decision(ask(replace(request, remark=remark, rules=offered)), self.loop)
+        if decision.run and decision.always:
+            rules.granted += map(Rule.parse, offered)
+        return decision
 
     def runs_here(self, call: ToolCall) -> bool:
         return call.tool in self.own_tools or self.tools.needs_caller(call)
@@ -99,12 +134,6 @@ class Executor:
         typed = self.provenance.typed(call, spec) if spec else []
         self.save(call.result(_UNFINISHED, ok=False))
         return partial(self.tools.run, call, typed)
-
-    def _decide(self, call: ToolCall) -> Decision:
-        if not (self._review or self.provenance.needs_approval(call, self.tools.spec)):
-            return Decision()
-        ask = self._review or self._approve
-        return as_decision(ask(call), self.loop) if ask else NO_ONE_TO_ASK
 
 
 class Batch:
@@ -143,6 +172,8 @@ class Batch:
                     yield from self._run_here(here.popleft())
                 else:
                     self._collect()
+                    if self._running and (printed := executor.tools.new_output()):
+                        yield Output(printed)
             yield Observation(result)
 
     def _run_here(self, at: int) -> Stream[None]:

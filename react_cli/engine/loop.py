@@ -86,7 +86,7 @@ class Run:
         elif not limit and reply.answer and (problem := self.check(self, reply.answer)):
             reply = replace(reply, answer=None, problem=problem)
         if final := reply.answer is not None:
-            refused = any(was_refused(call) for step in self.steps for call in step.calls)
+            refused = any(was_refused(call) for step in self.steps for call in step.all_calls)
             ending: Status = "cut_off" if reply.cut_off else "refused" if refused else "answered"
             self.status = limit or ending
             if reply.cut_off:

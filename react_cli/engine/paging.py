@@ -32,16 +32,18 @@ class ClippedTexts:
     def __bool__(self) -> bool:
         return bool(self._ids)
 
-    def clip(self, text: str, size: int) -> str:
+    def clip(self, text: str, size: int, with_end: bool = False) -> str:
         """The start of the text, and how to read on. A tool's notes are never what is cut."""
         if len(text) <= size + _FOOTER_CHARS:
             return text
         body, notes = split_notes(text)
         if len(text) - len(body) > max(size, 1000):
             body, notes = text, []
-        return with_notes(
-            _page(body, self._ids.setdefault(body, len(self._ids) + 1), 0, size), notes
-        )
+        number = self._ids.setdefault(body, len(self._ids) + 1)
+        if with_end and len(body) > size:
+            end = len(body) - size * 2 // 3
+            return with_notes(f"{_page(body[:end], number, 0, size // 3)}\n{body[end:]}", notes)
+        return with_notes(_page(body, number, 0, size), notes)
 
     def read(self, call: ToolCall, size: int) -> ToolResult:
         number, start = call.args["id"], max(0, call.args.get("start", 0))

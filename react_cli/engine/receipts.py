@@ -13,9 +13,7 @@ from react_cli.engine.figures import Figure, claims_in
 from react_cli.engine.sources import Found, Index, Source, spellings
 from react_cli.engine.working import Workings
 from react_cli.files.links import comparable_url, urls
-from react_cli.messages import Message, Question, Receipt, Step
-
-WORKED_OUT = "worked out"  # a receipt's source, where its excerpt is the working
+from react_cli.messages import WORKED_OUT, Message, Question, Receipt, Step
 
 # What keeps the check under a second, however long the conversation.
 _MOST_READ = 80_000  # as `_effort` counts

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator
 from typing import Protocol, TypeVar
 
 from react_cli.events import Event
-from react_cli.messages import Prompt, Reply, ToolCall, ToolResult, ToolSpec
+from react_cli.messages import Prompt, Reply, Request, ToolCall, ToolResult, ToolSpec
+from react_cli.tools.rules import Rules
 
 T = TypeVar("T")
 Stream = Generator[Event, None, T]  # yields events as it works, then returns its result
@@ -38,6 +39,15 @@ class Tools(Protocol):
 
     @property
     def specs(self) -> tuple[ToolSpec, ...]: ...
+
+    @property
+    def rules(self) -> Rules: ...
+
+    def preview(self, call: ToolCall) -> Request:
+        """What the call would do. Raises ToolError if it is bound to fail."""
+
+    def new_output(self) -> str:
+        """What a running command has printed since the last look."""
 
     def run(self, call: ToolCall, typed: list[str]) -> ToolResult:
         """`typed` holds those of the call's arguments that the user typed. Never raises."""

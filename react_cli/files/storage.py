@@ -18,6 +18,10 @@ def folder(kind: Literal["config", "data", "cache"]) -> Path:
     return Path(getattr(platformdirs, f"user_{kind}_dir")("react-cli", appauthor=False))
 
 
+def images_folder() -> Path:
+    return folder("data") / "images"
+
+
 def fingerprint(text: str) -> str:
     """A name for a file of ours that belongs to `text`, and does not give it away."""
 

@@ -5,16 +5,17 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 
-from react_cli.errors import StoreError
+from react_cli.errors import ConfigError, StoreError
 from react_cli.events import Delta, Event, Notice, Restart, StepDone, Thought
+from react_cli.files import changes
 from react_cli.files.text import well_formed
 from react_cli.history.store import Store
-from react_cli.messages import Conversation, Json, Result, Step, ToolResult
+from react_cli.messages import PROGRAMS, Conversation, Json, Result, Step, ToolResult
 
 
 class Journal:
     def __init__(self, save: bool) -> None:
-        self.store, self._save = Store(), save
+        self.store, self.saves = Store(), save
         self.conversation = Conversation()
         self.folder = well_formed(os.getcwd())  # whose latest conversation this becomes
         self._warnings: list[str] = []
@@ -29,7 +30,7 @@ class Journal:
         self._turn, self._steps_saved, self._shown = asked, 0, []
         self._notices = dict.fromkeys(asked.question.notices)
         try:
-            if self._save:
+            if self.saves:
                 saved_as, entry = self.store.begin_turn(
                     self.conversation.id, asked, self.folder, setup
                 )
@@ -79,8 +80,18 @@ class Journal:
         for turn in self.conversation.turns[-1:]:
             self._write(turn, lambda *_: self.store.save_summary(self.conversation))
 
-    def undo(self) -> None:
+    def undo(self) -> list[str]:
+        """Take back the last turn and its changes to files, and say what was done."""
+        if not self.conversation.turns:
+            raise ConfigError("Nothing has been asked yet.")
+        turn = self.conversation.turns[-1]
+        lines = [f"Took back: {' '.join(turn.question.text.split())[:60]}"]
+        lines += changes.undo(turn.changes)
+        calls = (call for step in turn.steps for call in step.all_calls)
+        if turn.changes or any(call.tool in PROGRAMS for call in calls):
+            lines.append("What commands and Python did is not undone.")
         self.erase(self.set_aside())
+        return lines
 
     def erase(self, turn: Result) -> None:
         self._write(turn, self.store.delete_turn)
@@ -94,7 +105,7 @@ class Journal:
 
     def _write(self, turn: Result, write: Callable[[str, int], None]) -> None:
         try:
-            if self._save and turn.conversation and turn.entry:
+            if self.saves and turn.conversation and turn.entry:
                 write(turn.conversation, turn.entry)
         except StoreError as error:
             self._warnings.append(f"Part of this turn was not saved. {error}")

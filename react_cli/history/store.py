@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 import time
@@ -10,13 +11,14 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from react_cli.errors import ConfigError, StoreError
-from react_cli.files.storage import folder, make_private
+from react_cli.files.storage import folder, images_folder, make_private
 from react_cli.history import prompts, records
 from react_cli.history.migrations import MIGRATIONS
 from react_cli.messages import Conversation, Json, Result, Step, ToolResult
 
 _BUSY_SECONDS = 15
 _SEARCHED_CHARS = 200_000  # of each entry
+_IMAGE = re.compile(r'(image-[0-9a-f]+\.[a-z]+)": "')  # a key of a call's `images`
 
 
 class Listed(NamedTuple):
@@ -84,16 +86,16 @@ class Store:
                 (conversation.summary, conversation.summarised, conversation.id),
             )
 
-    def latest_in(self, folder: str) -> str:
-        """Failing one of that folder's, the latest from before folders were noted."""
+    def latest_in(self, folder: str, only: bool = False) -> str:
+        """That folder's; or else, unless `only`, the latest from before folders were noted."""
         with self._transaction(write=False) as db:
-            for place in (folder, None):
+            for place in (folder,) if only else (folder, None):
                 query = "SELECT id FROM conversations WHERE folder IS ? ORDER BY updated DESC"
                 if found := db.execute(f"{query} LIMIT 1", (place,)).fetchone():
                     return str(found[0])
         raise ConfigError(
             "There is no saved conversation in this folder yet. Ask something first, or "
-            "pick one from `react history list` and use --resume ID."
+            "pick one from `react history list` and give its id, as in --resume ID."
         )
 
     def load(self, prefix: str | None = None) -> Conversation:
@@ -145,9 +147,12 @@ class Store:
         chosen = "conversation = ?1 AND (?2 IS NULL OR ?2 IN (id, turn))"
         with self._transaction() as db:
             before = _questions(db, conversation)
-            gone = f"DELETE FROM calls WHERE turn IN (SELECT id FROM entries WHERE {chosen})"
-            db.execute(gone, (conversation, turn))
-            db.execute(f"DELETE FROM entries WHERE {chosen}", (conversation, turn))
+            calls = f"calls WHERE turn IN (SELECT id FROM entries WHERE {chosen})"
+            for rows in (calls, f"entries WHERE {chosen}"):
+                for (record,) in db.execute(f"SELECT record FROM {rows}", (conversation, turn)):
+                    for name in _IMAGE.findall(str(record)):
+                        (images_folder() / name).unlink(missing_ok=True)
+                db.execute(f"DELETE FROM {rows}", (conversation, turn))
             if kept := _questions(db, conversation):
                 retitle = "UPDATE conversations SET title = ? WHERE id = ?"
                 db.execute(retitle, (_title(kept[0]), conversation))

@@ -115,7 +115,7 @@ class Profile:
         elif settings.max_tokens and self._cap != settings.max_tokens:
             yield f"The output limit was lowered to {self._cap} tokens to fit {self.name}."
         if "old_images" in left_out:
-            yield f"{self.name} refused an earlier turn's image, which is now left out."
+            yield f"{self.name} refused a tool's or an earlier turn's image, so it is left out."
         if self.protocol.native and self.quirks.text_only and self.props:
             yield f"The server will hide the tools from {self.name}. Leave out --protocol native."
 

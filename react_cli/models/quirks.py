@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 from react_cli.files.storage import read_cache, write_cache
 from react_cli.messages import Json
 from react_cli.models.failures import Failure
+from react_cli.models.protocols.wire import TOOL_IMAGES
 
 _FILE = "learned.json"
 _CAPS = ("max_tokens", "max_completion_tokens")
@@ -126,7 +127,9 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
                 return replace(quirks, cap_name=other)
             return add("refused" if is_about_the_name else "unsuited", "cap")
     has_old_images = without_old_images(sent["messages"]) != sent["messages"]
-    if has_old_images and re.search("image|vision|multimodal|must be a string", words):
+    if has_old_images and re.search(
+        "image|vision|multimodal|must be a string|after role 'tool'", words
+    ):
         return add("unsuited", "old_images")
     for name, naming in _OPTIONAL.items():
         was_sent = name in sent or any(name in message for message in sent["messages"])
@@ -137,11 +140,17 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
 
 
 def without_old_images(messages: list[Json]) -> list[Json]:
-    """So that a picture in an earlier turn does not end the conversation for a blind model."""
+    """So that a tool's picture, or an earlier turn's, does not stop a blind model."""
     latest = max(at for at, message in enumerate(messages) if message["role"] == "user")
-    return [
-        m | {"content": f"{m['content'][0]['text']}\n[An image was left out here.]"}
-        if at < latest and isinstance(m["content"], list)
-        else m
-        for at, m in enumerate(messages)
-    ]
+    kept: list[Json] = []
+    for at, message in enumerate(messages):
+        parts = message["content"] if isinstance(message["content"], list) else []
+        text = "\n".join(part["text"] for part in parts if part["type"] == "text")
+        if parts and (at < latest or TOOL_IMAGES in text):
+            text = f"{text.replace(TOOL_IMAGES, '')}\n[An image was left out here.]".lstrip()
+            if kept and kept[-1]["role"] == "tool":  # some servers let no user follow a tool
+                message = kept.pop()
+                text = f"{message['content']}\n{text}"
+            message = message | {"content": text}
+        kept.append(message)
+    return kept

@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Any
 
 from react_cli.files.links import urls
-from react_cli.messages import Decision, Passage, ToolCall, ToolSpec
+from react_cli.messages import Decision, Passage, Request, ToolCall, ToolSpec
 from react_cli.tools.functions import submit
 
-Approver = Callable[[ToolCall], bool | Decision | Awaitable[bool | Decision]]
+Approver = Callable[[Request], bool | Decision | Awaitable[bool | Decision]]
 NO_ONE_TO_ASK = Decision(run=False, reason="it needs approval, and there is no one to ask")
 # Many a file's ending is a country's too (.md, .py, .sh), so only these make a bare name a host.
 _OWN_HOST = re.compile(r"(?i)(?:localhost|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?:[/?].*)?")

@@ -12,6 +12,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
 
 _GRACE_SECONDS = 0.3
 _CAN_FORK = hasattr(os, "fork")  # Windows cannot, and has no process groups to kill either
@@ -42,7 +46,7 @@ def spawn(
     )
 
 
-def kill_descendants(pid: int, spare: int) -> None:
+def descendants(pid: int, spare: int) -> "list[psutil.Process]":
     """`spare` keeps its relatives: on Windows, a venv's Python is a launcher and its child."""
     import psutil
 
@@ -51,11 +55,26 @@ def kill_descendants(pid: int, spare: int) -> None:
         process = psutil.Process(spare)
         spared = [process, *process.parents()]
         spared += process.children() if spare != os.getpid() else []
+    found, living = [], []
     with suppress(psutil.Error):
-        for child in psutil.Process(pid).children(recursive=True):
-            if child not in spared:
-                with suppress(psutil.Error):
-                    child.kill()
+        found = psutil.Process(pid).children(recursive=True)
+    for child in found:
+        with suppress(psutil.Error):
+            living += [child] * (child not in spared and child.status() != psutil.STATUS_ZOMBIE)
+    return living
+
+
+def kill_descendants(pid: int, spare: int) -> int:
+    """Returns how many there were. One may start another as it goes, so we look again."""
+    import psutil
+
+    killed: set[psutil.Process] = set()
+    while found := [each for each in descendants(pid, spare) if each not in killed]:
+        killed.update(found)
+        for child in found:
+            with suppress(psutil.Error):
+                child.kill()
+    return len(killed)
 
 
 def kill_tree(pid: int) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import io
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import Any
@@ -59,6 +60,11 @@ def _from_library(value: Any) -> Any:
     kind = type(value)
     if kind.__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
+    if hasattr(kind, "savefig"):  # a matplotlib figure
+        value.savefig(file := io.BytesIO(), format="png")
+        return _from_bytes(file.getvalue())
+    if hasattr(kind, "_repr_png_") and (drawn := value._repr_png_()):  # as Pillow's images have
+        return _plain(drawn)
     if hasattr(kind, "itertuples"):  # a pandas DataFrame, whose index is data unless it only counts
         if value.index.names != [None] or list(value.index) != list(range(len(value))):
             value = value.reset_index(allow_duplicates=True)

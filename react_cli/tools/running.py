@@ -50,7 +50,9 @@ class Job(NamedTuple):
     typed: list[str]  # those of the arguments that the user typed
     timeout: float
     wanted: "Future[None]"  # cancelled once nobody waits for the result
-    loop: Any = None  # the caller's event loop
+    loop: Any  # the caller's event loop, if it has one
+    id: str  # the call's
+    effects: Json  # fields of the result, besides its text, for the tool to fill in
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import replace
@@ -13,14 +13,18 @@ from typing import Any
 from react_cli.config import trust
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ToolError
-from react_cli.messages import ToolCall, ToolResult, ToolSpec
-from react_cli.tools.arguments import unknown_tool
+from react_cli.files.changes import grants_powers
+from react_cli.messages import Conversation, Request, ToolCall, ToolResult, ToolSpec
+from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.functions import NOT_STARTED
+from react_cli.tools.images import Images
 from react_cli.tools.plugins import sources
 from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins
+from react_cli.tools.rules import Rules
 from react_cli.tools.running import FunctionTools, Job, Overdue, Tool
 from react_cli.tools.schema import free_name
 from react_cli.tools.threads import Turns
+from react_cli.tools.work.bench import Workbench
 
 _MOST_INSTRUCTION_CHARS = 4000  # from each server
 
@@ -42,6 +46,9 @@ class Toolbox:
         self._given = [each for each in chosen if isinstance(each, Tool)]
         import_seconds = min(IMPORT_SECONDS, max(settings.tool_timeout, 3))
         self.plugins = Plugins(settings.env, consent, import_seconds)
+        self.rules, self.bench, self._images = Rules.of(settings), Workbench(settings), Images()
+        self._work = self.bench.tools if self._everything or self._names else []
+        self.excused: Collection[str] = ()  # chosen names that the agent provides, if no tool does
         self.tools: dict[str, Tool] = {}
         self.instructions = ""  # what MCP servers say about their tools, for the model's prompt
         self.loop: Any = None  # the caller's event loop, if async functions are to run on it
@@ -83,9 +90,9 @@ class Toolbox:
             self.plugins.load(found, may_ask)
             problems += self._arrange()
         problems = [self._settings.env.scrub(problem) for problem in problems]
-        missing = [name for name in self._names if name not in self.tools]
+        missing = [name for name in self._names if name not in (*self.tools, *self.excused)]
         if missing and not self.plugins.awaits_consent:
-            known = (tool.spec.name for tool in self.plugins.offers()[0])
+            known = (tool.spec.name for tool in (*self._work, *self.plugins.offers()[0]))
             raise ConfigError(
                 "\n".join((unknown_tool(missing[0], dict.fromkeys(known)), *problems))
             )
@@ -104,7 +111,8 @@ class Toolbox:
                 )
             given[tool.spec.name] = tool
         tools: dict[str, Tool] = {}
-        for tool in offered:
+        builtins = [tool for tool in offered if tool.spec.builtin]
+        for tool in (*builtins, *self._work, *(each for each in offered if not each.spec.builtin)):
             if tool.source and tool.source.server and tool.spec.name in (taken := tools | given):
                 name = f"{tool.source.server['name']}_{tool.spec.name}"
                 tool = _renamed(tool, free_name(name, taken))
@@ -130,6 +138,27 @@ class Toolbox:
         self.instructions = self._settings.env.scrub("\n\n".join(notes))
         return problems
 
+    def begin_turn(self, earlier: Conversation, lasting: bool) -> None:
+        """`lasting` if the conversation is saved, and so may its images be."""
+        self._images.lasting = lasting
+        self.bench.begin_turn(earlier)
+
+    def end_conversation(self) -> None:
+        self.rules.granted.clear()
+        self.bench.end_conversation()
+
+    def preview(self, call: ToolCall) -> Request:
+        if (tool := self.tools.get(call.tool)) in self._work and tool:
+            try:
+                return self.bench.preview(replace(call, args=bind(tool.spec, call.args)))
+            except ToolError as error:
+                raise ToolError(self._settings.env.scrub(str(error))) from None
+        saved = call.args.get("save_as") if tool and tool.spec.builtin else None
+        return call.request(needs_own_yes=bool(saved) and grants_powers(str(saved)))
+
+    def new_output(self) -> str:
+        return self.bench.new_output()
+
     def needs_caller(self, call: ToolCall) -> bool:
         """Whether `run` must be called on the user's own thread, as their SQLite handle needs."""
         tool = self.tools.get(call.tool)
@@ -141,24 +170,30 @@ class Toolbox:
         wanted: Future[None] = Future()
         self._stops.setdefault(call.id, Future()).add_done_callback(lambda _: wanted.cancel())
         timeout = tool.spec.timeout or self._settings.tool_timeout
-        job = Job(call.args, typed, timeout, wanted, self.loop)
         turns = self._turns[tool.source.name if tool.source else None]
         text, ok, trace = "", False, ""
+        job = Job(call.args, typed, timeout, wanted, self.loop, call.id, {})
         with nullcontext() if tool.mode == "parallel" else turns.take():  # its clock starts after
             started = time.perf_counter()
             try:
-                text, ok = self._run(call, tool, job), True
+                with (
+                    self.bench.writer.watching(call.tool, job)
+                    if tool.spec.builtin
+                    else nullcontext()
+                ):
+                    text, ok = self._run(call, tool, job), True
             except ToolError as error:
                 text, trace = f"Error: {error}", getattr(error, "traceback", "")
             finally:
                 self._stops.pop(call.id, None)
                 wanted.cancel()
         scrub = self._settings.env.scrub
+        text, images = self._images.extract(text)
         result = call.result(scrub(text), ok, time.perf_counter() - started)
         if tool.source and tool.source.server:
             with self._refreshing:
                 self._arrange()
-        return replace(result, traceback=scrub(trace)) if trace else result
+        return replace(result, traceback=trace and scrub(trace), images=images, **job.effects)
 
     def _run(self, call: ToolCall, tool: Tool, job: Job) -> str:
         if job.wanted.done() or self.plugins.pool.closed:
@@ -187,6 +222,8 @@ class Toolbox:
         self.plugins.close()
         for stop in list(self._stops.values()):
             stop.cancel()
+        self.bench.close()
+        self._images.close()
 
 
 def _renamed(tool: Tool, name: str) -> Tool:

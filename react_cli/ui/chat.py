@@ -4,23 +4,26 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 from react_cli import __version__
-from react_cli.errors import ReactError
+from react_cli.errors import ConfigError, ReactError
 from react_cli.files.attachments import gather
 from react_cli.files.text import decode
 from react_cli.tools.threads import in_background
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session, start_collecting
-from react_cli.ui.terminal import OutputClosed, ending, note
+from react_cli.ui.terminal import OutputClosed, controlling, ending, note, safe
 
 
 def converse(session: Session, keeps_history: bool) -> None:
     interactive = sys.stdin.isatty()
     if interactive and session.verbosity != "quiet":
         note(f"react {__version__}. Try /help; Ctrl-D leaves.")
+    if interactive and controlling():
+        session.agent.go_on = session.asker.go_on
     if session.agent.turns:
         show_resumed(session)
     for line in _typed_lines(session, keeps_history) if interactive else _piped_lines():
@@ -47,9 +50,25 @@ def _carry_out(session: Session, line: str) -> None:
     if _is_command(line):
         run_command(session, line)
         return
+    if line.startswith("!"):
+        _run_own_command(session, line[1:].strip())
+        return
     settle_trust(session.agent.settings)
-    if session.answer(gather(line)).status == "interrupted":
+    question = gather(line)
+    attached = "\n\n".join(filter(None, (*session.ran, question.attached)))
+    session.ran.clear()
+    if session.answer(replace(question, attached=attached)).status == "interrupted":
         raise KeyboardInterrupt
+
+
+def _run_own_command(session: Session, command: str) -> None:
+    """It is the user's, so no rule, sandbox or time limit applies."""
+    if not command:
+        raise ConfigError("Give a command after the !, as in !git status.")
+    show = partial(print, end="", flush=True)
+    output, code = session.agent.toolbox.bench.run_for_user(command, lambda text: show(safe(text)))
+    session.ran.append(f"I ran `{command}`, which ended with exit code {code}:\n{output}")
+    note(f"(Exit code {code}. The output goes with your next question.)")
 
 
 def _is_command(line: str) -> bool:

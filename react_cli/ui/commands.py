@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from react_cli.engine.receipts import WORKED_OUT
 from react_cli.errors import ConfigError
+from react_cli.files.changes import net_diffs
 from react_cli.history import export
-from react_cli.messages import Result, Usage
+from react_cli.messages import PROGRAMS, WORKED_OUT, Result, Usage
 from react_cli.models.presets import PRESETS
 from react_cli.tools.arguments import signature
 from react_cli.tools.running import Tool
@@ -23,6 +23,7 @@ from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
 
 _KEYS = (
     "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
+    "!command runs a command, and sends its output with your next question.\n"
     "Ctrl-R searches your history, Ctrl-X Ctrl-E opens $EDITOR, Ctrl-C cancels, Ctrl-D leaves."
 )
 _BY_WORTH = ("error", "interrupted", "stuck", "max_steps", "cut_off", "refused", "answered")
@@ -58,7 +59,7 @@ def _help(session: Session, _: str) -> None:
 def print_tools(tools: Iterable[Tool]) -> None:
     for tool in tools:
         source = tool.source
-        origin = "built in" if source and source.is_builtin else source.name if source else "code"
+        origin = "built in" if tool.spec.builtin else source.name if source else "code"
         asks = ", asks first" if tool.spec.confirm else ""
         summary = tool.spec.description.strip().partition("\n")[0]
         out(safe(signature(tool.spec)), bold=True)
@@ -97,7 +98,7 @@ def _toggle(verbosity: Verbosity) -> Callable[[Session, str], None]:
 
 def _new(session: Session, _: str) -> None:
     session.agent.new_conversation()
-    session.asker.always.clear()
+    session.ran.clear()
     note("This is a new conversation.")
 
 
@@ -107,7 +108,7 @@ def _resume(session: Session, conversation: str) -> None:
         note("Go on with one of these by /resume ID.")
         return
     session.agent.resume(conversation)
-    session.asker.always.clear()
+    session.ran.clear()
     show_resumed(session)
 
 
@@ -119,14 +120,31 @@ def show_resumed(session: Session) -> None:
 
 
 def _undo(session: Session, _: str) -> None:
-    asked = _last_turn(session).question.text
-    session.agent.journal.undo()
-    note(f"Took back: {asked[:60]}")
+    for line in session.agent.journal.undo():
+        note(line)
+
+
+def _diff(session: Session, _: str) -> None:
+    from react_cli.ui.panels import diff_text
+    from react_cli.ui.screen import make_console
+
+    agent = session.agent
+    diffs = net_diffs([change for turn in agent.turns for change in turn.changes])
+    for diff in map(agent.settings.env.scrub, diffs):
+        make_console().print(diff_text(diff)) if sys.stdout.isatty() else out(diff)
+    if not diffs:
+        note("This conversation has changed no file.")
+    if any(call.tool in PROGRAMS for turn in agent.turns for call in turn.calls):
+        note("What commands and Python changed is not shown.")
 
 
 def _retry(session: Session, _: str) -> None:
     journal, old, turns = session.agent.journal, _last_turn(session), session.agent.turns
     settle_trust(session.agent.settings)
+    if old.changes:  # the new try starts from the files as the old one found them
+        _undo(session, "")
+        session.answer(old.question)
+        return
     count, summary = len(turns), (journal.conversation.summary, journal.conversation.summarised)
     journal.set_aside()
     try:
@@ -136,7 +154,10 @@ def _retry(session: Session, _: str) -> None:
             journal.erase(old)
         else:
             if len(turns) == count:
-                journal.undo()
+                if turns[-1].changes:
+                    _undo(session, "")
+                else:
+                    journal.undo()
             turns.append(old)
             journal.summarise(*summary)
             note("The earlier answer stays.")
@@ -166,7 +187,10 @@ def _why(session: Session, figure: str) -> None:
     for receipt in receipts:
         where = f"found in {receipt.source}" if receipt.source else "found nowhere"
         where = WORKED_OUT if receipt.source == WORKED_OUT else where
-        out(f"{receipt.text} {where}" + f": {receipt.excerpt}" * bool(receipt.excerpt))
+        out(
+            f"{receipt.text} {where}{receipt.assumptions}"
+            + f": {receipt.excerpt}" * bool(receipt.excerpt)
+        )
     if not receipts:
         note("The last answer used no tools, or has no such figure or address.")
 
@@ -228,7 +252,8 @@ COMMANDS = {
     "/quiet": Command(_toggle("quiet"), "", "Show only answers, or stop doing so"),
     "/new": Command(_new, "", "Start a new conversation"),
     "/resume": Command(_resume, "[ID]", "List conversations, or go on with one", _conversation_ids),
-    "/undo": Command(_undo, "", "Take back the last turn"),
+    "/undo": Command(_undo, "", "Take back the last turn, and its changes to files"),
+    "/diff": Command(_diff, "", "Show what this conversation changed in files"),
     "/retry": Command(_retry, "", "Ask the last question again"),
     "/compact": Command(_compact, "", "Summarise the conversation to free its context"),
     "/usage": Command(_usage, "", "Show tokens, time and cost"),

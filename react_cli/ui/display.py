@@ -3,9 +3,9 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from react_cli.events import Finished, StepDone, Thinking
+from react_cli.events import Event, Finished, Nested, StepDone, Thinking
 from react_cli.history.store import Listed
 from react_cli.messages import Conversation, Result, Step
 from react_cli.ui.terminal import QuietScreen, Verbosity, note, out, safe, show_question
@@ -20,7 +20,8 @@ def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None =
     try:
         for number, step in enumerate(turn.steps if steps is None else steps, 1):
             screen.show(Thinking(number))
-            screen.show(StepDone(step))
+            for event in _events_of(step):
+                screen.show(event)
             screen.pause()
         if turn.answer:
             screen.show(Finished(turn))
@@ -28,6 +29,14 @@ def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None =
         screen.close()
     if turn.status != "answered":
         note(f"({turn.status}) {turn.error or ''}".strip())
+
+
+def _events_of(step: Step) -> Iterator[Event]:
+    """With the steps of any agent that it called."""
+    for call in step.calls:
+        for number, inner in enumerate(call.steps, 1):
+            yield from (Nested(call.tool, each) for each in (Thinking(number), *_events_of(inner)))
+    yield StepDone(step)
 
 
 def print_conversations(conversations: "Iterable[Listed]") -> None:

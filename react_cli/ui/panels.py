@@ -1,20 +1,23 @@
 """How a step and an answer's receipts look. Outside text only ever goes in as `Text`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich import box
 from rich.console import Group, RenderableType
 from rich.panel import Panel
+from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from react_cli.engine.receipts import WORKED_OUT
-from react_cli.messages import Receipt, Step, ToolCall, to_json
+from react_cli.messages import PROGRAMS, WORKED_OUT, Receipt, Request, Step, ToolCall, to_json
 from react_cli.ui.terminal import icon, revealed, safe
 
 _NARROW = 60
-_SHORT_CHARS, _SHORT_LINES = 400, 6
+_SHORT_CHARS, _SHORT_LINES, _CODE_LINES = 400, 6, 12
+_MOST_HIGHLIGHTED = 20_000
+_CODE = {"run_shell": ("command", "bash"), "run_python": ("code", "python")}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 _MOST_RECEIPTS = 8
 _CHART = re.compile(r"^```chart\n((?:.{0,200}\n){0,60}?.{0,200})\n```$", re.MULTILINE)
 _Row = tuple[str, str, Text]  # a label, its colour, and the text
@@ -26,37 +29,98 @@ def _shown(text: str, whole: bool) -> Text:
     return Text.assemble(safe(kept).strip("\n"), (more, "dim"))
 
 
-def _panel(title: str, colour: str, rows: Sequence[_Row], width: int) -> Panel:
-    body: RenderableType
-    if width < _NARROW or any(len(text) > 20_000 for _, _, text in rows):
-        body = Group(*(Text.assemble((f"{label} ", f"bold {c}"), text) for label, c, text in rows))
+def _both_ends(text: str) -> Text:
+    """Of a command's output, whose verdict comes last."""
+    lines = [line[:200] + "…" * (len(line) > 200) for line in safe(text).split("\n")]
+    if (gone := len(lines) - _SHORT_LINES) < 2:
+        return Text("\n".join(lines))
+    tail = "\n".join(lines[1 + gone :])
+    return Text.assemble(lines[0], (f"\n… {gone:,} more lines\n", "dim"), tail)
+
+
+def _as_code(text: str, language: str, whole: bool) -> Text:
+    """Highlighted, with nothing in it invisible."""
+    lines = text.rstrip("\n").split("\n")
+    kept = lines if whole else [x[:200] + "…" * (len(x) > 200) for x in lines[:_CODE_LINES]]
+    code = revealed("\n".join(kept).replace("\t", "⇥   " if icon("⇥") else "\t"))
+    if language == "diff":
+        drawn = Text("\n").join(Text(x, _DIFF_STYLES.get(x[:1], "")) for x in code.split("\n"))
+    elif len(code) < _MOST_HIGHLIGHTED:
+        drawn = Text(code, spans=Syntax(code, language, theme="ansi_light").highlight(code).spans)
     else:
-        body = Table.grid(padding=(0, 2))
-        body.add_column(no_wrap=True, min_width=14)
-        body.add_column(overflow="fold")
-        for label, label_colour, text in rows:
-            body.add_row(Text(label, f"bold {label_colour}"), text)
-    return Panel(
-        body, box.ROUNDED, title=Text(safe(title)), title_align="left", border_style=colour
-    )
+        drawn = Text(code)
+    if more := len(lines) - len(kept):
+        drawn.append(f"\n… {more:,} more lines", "dim")
+    return drawn
 
 
-def _thought_rows(thought: str, whole: bool) -> list[_Row]:
-    return [(f"{icon('🤖')}Thought", "magenta", _shown(thought, whole))] if thought else []
+def diff_text(diff: str) -> Text:
+    return _as_code(diff, "diff", whole=True)
 
 
-def step_panel(title: str, step: Step, whole: bool, width: int) -> Panel:
-    rows, drawings = _thought_rows(step.thought, whole), []
+def _action(call: ToolCall, diff: str, whole: bool) -> tuple[Text, list[Text]]:
+    """The call on one row, and the code or the diff that goes below it."""
+    name = Text.assemble((safe(call.tool), "bold"))
+    if diff and "save_as" not in call.args:
+        old, new, hunks = [*diff.split("\n", 2), ""][:3]
+        name.append(f" {revealed(new[4:])}").append(" (new)" * (old == "--- /dev/null"), "dim")
+        return name, [_as_code(hunks, "diff", whole)] if hunks else []
+    argument, language = _CODE.get(call.tool, ("", ""))
+    if list(call.args) == [argument] and isinstance(source := call.args[argument], str):
+        code = _as_code(source, language, whole)
+        return (name, [code]) if "\n" in code.plain else (Text(" ").join([name, code]), [])
+    action = _shown(str(call), whole)
+    action.stylize("bold", 0, len(call.tool))
+    return action, []
+
+
+def _panel(title: Text, colour: str, rows: Sequence[_Row | Text], width: int) -> Panel:
+    """A bare `Text` among the rows gets the panel's full width."""
+    parts: list[RenderableType] = []
+    for row in rows:
+        if isinstance(row, Text):
+            parts.append(row)
+        elif width < _NARROW or len(row[2]) > _MOST_HIGHLIGHTED:
+            parts.append(Text.assemble((f"{row[0]} ", f"bold {row[1]}"), row[2]))
+        else:
+            parts.append(grid := Table.grid(padding=(0, 2)))
+            grid.add_column(no_wrap=True, min_width=14)
+            grid.add_column(overflow="fold")
+            grid.add_row(Text(row[0], f"bold {row[1]}"), row[2])
+    return Panel(Group(*parts), box.ROUNDED, title=title, title_align="left", border_style=colour)
+
+
+def _with_thought(
+    title: str, thought: str, whole: bool, width: int
+) -> tuple[Text, list[_Row | Text]]:
+    """A short thought goes in the top border, which saves a row."""
+    heading, label, text = Text(safe(title)), f"{icon('🤖')}Thought", _shown(thought, whole)
+    joined = Text.assemble(heading, "  ", (label, "bold magenta"), " ", (text.plain, "default"))
+    if thought and title and joined.cell_len <= width - 6 and text.plain.isprintable():
+        return joined, []
+    return heading, [(label, "magenta", text)] if thought else []
+
+
+def step_panel(
+    title: str, step: Step, whole: bool, width: int, asked: Collection[str] = ()
+) -> Panel:
+    """`asked` holds the ids of calls that the user has just seen whole."""
+    is_seen = any(call.id in asked for call in step.calls)
+    heading, rows = _with_thought(title, "" if is_seen else step.thought, whole, width)
     for call in step.calls:
-        action = _shown(str(call), whole)
-        action.stylize("bold", 0, len(call.tool))
-        charts = _CHART.findall(call.observation)[:1]
+        diff = "".join(change.diff for change in call.changes)
+        action, below = _action(call, diff, whole)
+        if call.id in asked:
+            action, below = Text.assemble((safe(call.tool), "bold"), (" (as above)", "dim")), []
         seen = _shown(_CHART.sub("", call.observation, 1), whole)
+        if call.tool in PROGRAMS and not whole:
+            seen = _both_ends(call.observation)
         if whole and call.seconds is not None:
             seen.append(f"  ({call.seconds * 1000:,.0f} ms)", "dim")
         label = (f"{icon('👀')}Observation", "green") if call.ok else (f"{icon('❌')}Failed", "red")
-        rows += [(f"{icon('🔧')}Action", "blue", action), (*label, seen)]
-        drawings += [Text(safe(chart), no_wrap=True, overflow="ellipsis") for chart in charts]
+        rows += [(f"{icon('🔧')}Action", "blue", action), *below, (*label, seen)]
+        for chart in _CHART.findall(call.observation)[:1]:
+            rows.append(Text(safe(chart), no_wrap=True, overflow="ellipsis"))
         if whole and call.traceback:
             rows.append((f"{icon('🐞')}Traceback", "red", _shown(call.traceback, whole)))
     if step.rejected and whole:
@@ -64,34 +128,35 @@ def step_panel(title: str, step: Step, whole: bool, width: int) -> Panel:
     if step.note:
         rows.append((f"{icon('🔁')}Sent back", "red", _shown(step.note, whole)))
     troubled = step.note or not all(call.ok for call in step.calls)
-    colour = "red" if troubled else "blue" if step.calls else "magenta"
-    panel = _panel(title, colour, rows, width)
-    panel.renderable = Group(panel.renderable, *drawings)  # at the panel's full width
-    return panel
+    return _panel(heading, "red" if troubled else "blue" if step.calls else "magenta", rows, width)
 
 
-def call_panel(title: str, thought: str, call: ToolCall, width: int) -> Panel:
+def call_panel(title: str, thought: str, call: Request, width: int) -> Panel:
     """A call that waits for the user, with nothing in it shortened or invisible."""
-    rows = [
-        *_thought_rows(thought, False),
-        (f"{icon('🔧')}Action", "blue", Text(call.tool, "bold")),
-    ]
-    for name, value in call.args.items():
-        written = Text(revealed(value if isinstance(value, str) else to_json(value)))
-        rows.append((f"   {revealed(name)}", "cyan", written))
-    return _panel(title, "yellow", rows, width)
+    heading, rows = _with_thought(title, thought, False, width)
+    if call.diff or (call.tool in _CODE and list(call.args) == [_CODE[call.tool][0]]):
+        action, below = _action(call, call.diff, whole=True)
+        rows += [(f"{icon('🔧')}Action", "blue", action), *below]
+    else:
+        rows.append((f"{icon('🔧')}Action", "blue", Text(call.tool, "bold")))
+        for name, value in call.args.items():
+            written = Text(revealed(value if isinstance(value, str) else to_json(value)))
+            rows.append((f"   {revealed(name)}", "cyan", written))
+    rows += [Text(revealed(call.remark), "yellow")] if call.remark else []
+    return _panel(heading, "yellow", rows, width)
 
 
 def receipts_line(receipts: Sequence[Receipt]) -> Text:
-    by_source: dict[str | None, list[str]] = {}
+    by_source: dict[tuple[str | None, str], list[str]] = {}
     for receipt in sorted(receipts, key=lambda receipt: receipt.source is None):
         working = f" {WORKED_OUT} as {receipt.excerpt.partition(' = ')[0]}"
         text = receipt.text + working * (receipt.source == WORKED_OUT)
-        by_source.setdefault(receipt.source, []).append(safe(text))
+        by_source.setdefault((receipt.source, receipt.assumptions), []).append(safe(text))
     parts = []
-    for source, texts in by_source.items():
+    for (source, assumed), texts in by_source.items():
         extra = len(texts) - _MOST_RECEIPTS
         listed = ", ".join(texts[:_MOST_RECEIPTS]) + f" and {extra} more" * (extra > 0)
-        found = (listed if source == WORKED_OUT else f"{listed} found in {source}", "dim")
+        where = listed if source == WORKED_OUT else f"{listed} found in {source}"
+        found = where + safe(assumed), "yellow" if assumed else "dim"
         parts.append(Text(*found if source else (f"{listed} found nowhere", "bold red")))
     return Text("; ").join(parts)

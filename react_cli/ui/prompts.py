@@ -1,48 +1,58 @@
 """What we ask the user: to approve a call, to trust a folder, and how to get a model."""
 
 import json
+import shlex
+from collections.abc import Callable
 
 from react_cli.config import trust
 from react_cli.config.environment import Environment, config_file, save_setting
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError
-from react_cli.messages import Decision, ToolCall
+from react_cli.messages import Decision, Request, ToolCall
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import PRESETS, choose_endpoint
 from react_cli.tools.approval import NO_ONE_TO_ASK
+from react_cli.tools.rules import SHELL, Rule
 from react_cli.ui import keyboard, terminal
 from react_cli.ui.terminal import QuietScreen, note, note_once, revealed, safe
 
-_APPROVING = "[y]es, [a]lways in this chat, [e]dit, or [n]o (add a reason if you like): "
+_APPROVING = "[y]es, {always}[e]dit, or [n]o (add a reason if you like): "
 _STEPPING = "[r]un, [e]dit, [o]bservation TEXT, or [h]int TEXT: "
 _KEY_PREFIXES = {"gsk_": "groq", "sk-ant-": "anthropic", "AIza": "gemini", "sk-proj-": "openai"}
-_POWERS = "which can run code as you or choose where your questions go"
+_POWERS = "which can instruct the model, run code as you, or choose where your questions go"
 _declined: list[trust.Trust] = []  # changes that this process is not to ask about again
 
 
 class Asker:
     def __init__(self, yes: bool, attended: bool = True) -> None:
         self._yes, self._attended = yes, attended
-        self.always: set[str] = set()
         self.screen = QuietScreen()
+        self.keep: Callable[[tuple[str, ...]], None] | None = None  # saves rules for this folder
 
     def approve(self, call: ToolCall) -> Decision:
-        if self._yes or call.tool in self.always:
+        if self._yes:
             return Decision()
+        request = call if isinstance(call, Request) else call.request()
         if not (self._attended and terminal.controlling()):
             self.screen.pause()
-            note(f"Refused {call.tool}: it needs approval, and there is no one to ask. Use --yes.")
+            ways = "--yes" + f", or --allow {shlex.quote(_hint(request))}" * bool(request.rules)
+            note(f"Refused {call.tool}: it needs approval, and there is no one to ask. Use {ways}.")
             return NO_ONE_TO_ASK
-        return self._ask(call, stepping=False)
+        return self._ask(request, stepping=False)
 
-    def review(self, call: ToolCall) -> Decision:
+    def review(self, call: Request) -> Decision:
         return self._ask(call, stepping=True)
 
-    def _ask(self, call: ToolCall, stepping: bool) -> Decision:
+    def go_on(self) -> bool:
+        self.screen.pause()
+        keyboard.discard_typeahead()
+        return keyboard.confirm("That is the step limit. Go on? [y/N] ")
+
+    def _ask(self, call: Request, stepping: bool) -> Decision:
         from react_cli.ui.panels import call_panel
         from react_cli.ui.screen import make_console
 
-        title, choices = ("Paused", _STEPPING) if stepping else ("Approve?", _APPROVING)
+        title, choices = ("Paused", _STEPPING) if stepping else ("Approve?", self._choices(call))
         self.screen.pause()
         keyboard.discard_typeahead()
         console = make_console(file=terminal.output())
@@ -51,17 +61,28 @@ class Asker:
             while (decision := self._decide(keyboard.ask(choices), call, stepping)) is None:
                 pass
         except EOFError:
-            return Decision(run=False)
+            decision = Decision(run=False)
+        if decision.args is None:
+            self.screen.was_shown(call)
         return decision
 
-    def _decide(self, typed: str, call: ToolCall, stepping: bool) -> Decision | None:
+    def _choices(self, call: Request) -> str:
+        if call.tool != SHELL or not call.rules:
+            return _APPROVING.format(always="[a]lways in this chat, " * bool(call.rules))
+        commands = ", ".join(f"`{Rule.parse(rule).pattern}`" for rule in call.rules)
+        named = revealed(commands) if len(commands) < 60 and "\n" not in commands else "just this"
+        lasting = "here" if self.keep else "in this chat"
+        return f"[a]lways allow {named} {lasting}, or\n{_APPROVING.format(always='')}"
+
+    def _decide(self, typed: str, call: Request, stepping: bool) -> Decision | None:
         word, _, rest = typed.partition(" ")
         match word.lower().rstrip(",:."):
             case "y" | "yes" | "r" | "run" if not rest:
                 return Decision()
-            case "a" | "always" if not stepping and not rest:
-                self.always.add(call.tool)
-                return Decision()
+            case "a" | "always" if not stepping and not rest and call.rules:
+                if call.tool == SHELL and self.keep:
+                    self.keep(call.rules)
+                return Decision(always=True)
             case "e" | "edit":
                 return _edit(call)
             case "n" | "no":
@@ -71,6 +92,11 @@ class Asker:
             case "h" | "hint" if stepping:
                 return Decision(run=False, reason=rest or keyboard.ask("Hint: "))
         return None
+
+
+def _hint(call: Request) -> str:
+    """A rule that would do, if it is short enough to be of help."""
+    return call.rules[0] if len(call.rules) == 1 and len(call.rules[0]) < 60 else call.tool
 
 
 def _edit(call: ToolCall) -> Decision:

@@ -4,16 +4,18 @@ import math
 import sys
 import threading
 import time
+from collections import Counter
 from typing import Any, TextIO, cast
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.text import Text
 
 from react_cli import events
-from react_cli.messages import Result, Step, Usage
+from react_cli.messages import Result, Step, ToolCall, Usage
 from react_cli.ui.markdown import MarkdownStream
 from react_cli.ui.panels import receipts_line, step_panel
 from react_cli.ui.terminal import (
@@ -28,7 +30,7 @@ from react_cli.ui.terminal import (
 )
 
 _HELD_CHARS = 300  # text this short may yet turn out to be a thought before a call
-_LIVE_ROWS = 4
+_LIVE_ROWS, _LIVE_CHARS = 4, 20_000
 _FRAME_SECONDS = 1 / 15
 _SILENCE_SHOWN, _SILENCE_LOGGED = 3, 10  # seconds: by the spinner, and where nothing is live
 
@@ -56,6 +58,9 @@ class Screen(QuietScreen):
         self._thought_is_printed = False
         self._heard: float | None = None  # when the model last spoke, while we wait for it
         self._after_answer: list[events.Event] = []
+        self._asked: set[str] = set()
+        self._printed, self._since = "", 0.0  # by the command that is running, and since when
+        self._inner_steps: Counter[str] = Counter()  # of each agent that this one has called
         self._closed = threading.Event()
         self._drawing = threading.RLock()
         self._begin_reply()
@@ -91,6 +96,13 @@ class Screen(QuietScreen):
                 self._end_reply(event)
             case events.Action(call):
                 self._status = f"{icon('🔧')}Running {safe(call.tool)}"
+                self._printed, self._since = "", time.monotonic()
+            case events.Output(text):
+                self._printed = (self._printed + safe(text.replace("\r", "\n")))[-_LIVE_CHARS:]
+            case events.Observation():
+                self._printed = ""
+            case events.Nested():
+                self._show_nested(event, 1)
             case events.StepDone(step):
                 self._print_step(f"Step {self._step}{self._cost}", step)
             case events.Progress():
@@ -109,6 +121,28 @@ class Screen(QuietScreen):
                 self._finish(result)
                 return
         self._keep_live()
+
+    def _show_nested(self, nested: events.Nested, depth: int) -> None:
+        agent = safe(nested.agent)
+        match nested.event:
+            case events.Nested() as deeper:
+                self._show_nested(deeper, depth + 1)
+            case events.Thinking(step):
+                self._status, self._inner_steps[agent] = f"{agent} is thinking", step
+            case events.Thought(text):
+                self.thought = text
+            case events.StepDone(step) if not self._quiet:
+                title, width = f"{agent}: step {self._inner_steps[agent]}", self._side.width
+                panel = step_panel(title, step, self._whole, width - 2 * depth, self._asked)
+                self._print_aside(Padding(panel, (0, 0, 0, 2 * depth)))
+            case events.Action() | events.Output() | events.Observation() | events.Progress():
+                self._show(nested.event)
+            case events.Notice() | events.Waiting():
+                self._show(nested.event)
+
+    def was_shown(self, call: ToolCall) -> None:
+        if self._side.is_terminal:  # a log has not seen the question
+            self._asked.add(call.id)
 
     def pause(self) -> None:
         with self._drawing:
@@ -149,6 +183,10 @@ class Screen(QuietScreen):
                     self._markdown.flush()
                 if self._live:
                     self._live.refresh()
+                elif self._printed and not self._quiet and time.monotonic() > self._since + 1:
+                    lines, _, self._printed = self._printed.rpartition("\n")
+                    if lines:
+                        note(lines)
                 elif self._silence >= _SILENCE_LOGGED and logged != self._heard and not self._quiet:
                     logged = self._heard
                     note(_silence_words(self._silence))
@@ -184,6 +222,9 @@ class Screen(QuietScreen):
         if progress:
             self._spinner.text = Text(_progress_words(progress))
             return Group(self._spinner, ProgressBar(progress.total, progress.done, width=36))
+        if self._printed:
+            last = [line[-300:] for line in self._printed.split("\n") if line][-_LIVE_ROWS:]
+            return Group(self._last_rows(Text("\n".join(last), "dim")), self._spinner)
         preview = Text(safe("".join(self._answer))) or Text(safe(self.thought[-600:]), "dim italic")
         return Group(self._last_rows(preview), self._spinner) if preview else self._spinner
 
@@ -239,7 +280,8 @@ class Screen(QuietScreen):
         if title and self._thought_is_printed:
             step = Step("", step.calls, step.note)
         if not self._quiet and (step.thought or step.calls or step.note):
-            self._print_aside(step_panel(title, step, self._whole, self._side.width))
+            self._print_aside(step_panel(title, step, self._whole, self._side.width, self._asked))
+        self._asked.clear()
 
     def _print_aside(self, renderable: RenderableType) -> None:
         if self._live and self._live.console is not self._side:

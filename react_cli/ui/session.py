@@ -30,6 +30,9 @@ def start_collecting() -> None:
 class Session:
     def __init__(self, agent: Agent, asker: Asker, verbosity: Verbosity) -> None:
         self.agent, self.asker, self.verbosity = agent, asker, verbosity
+        self.ran: list[str] = []  # the user's own commands and their output, for the next question
+        if agent.journal.saves:
+            asker.keep = lambda rules: agent.toolbox.rules.save(rules)
 
     def answer(
         self, question: Question, screen: QuietScreen | None = None, schema: Any = None

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, TextIO
 
-from react_cli.events import Event, Finished, Notice, Waiting
-from react_cli.messages import Usage
+from react_cli.events import Event, Finished, Nested, Notice, Waiting
+from react_cli.messages import ToolCall, Usage
 
 Verbosity = Literal["quiet", "normal", "verbose"]
 ending = threading.Event()  # set when a signal asks us to leave, so that nothing prompts again
@@ -118,10 +118,15 @@ class QuietScreen:
         match event:
             case Notice(text, warning=True):
                 _warn(text)
+            case Nested(_, Notice(warning=True) | Waiting() as inner):
+                self.show(inner)
             case Waiting(reason, seconds):
                 note(f"{reason}; trying again in {seconds:.3g} s.")
             case Finished(result) if self.shows_answer:
                 out(result.answer)
+
+    def was_shown(self, call: ToolCall) -> None:
+        """The user has seen this call whole, and its thought, in being asked about it."""
 
     def pause(self) -> None:
         """Leave the terminal to someone else, until the next event."""

@@ -148,11 +148,10 @@ def test_a_word_file_gives_its_headers_and_comments():
         (pdf(SAID)[:99], "damaged"),
         (docx(SAID)[:99], "damaged"),
         (zipped({"a.txt": SAID}), "unknown format"),
-        (PNG, "image"),
         (b"\x7fELF" + bytes(99), "not text"),
         (gzip.compress(bytes(1_000_000)) * 51, "too large"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_what_cannot_be_read_says_why_and_is_named_by_search(content, said):
     write({"a.txt": content})

@@ -22,8 +22,10 @@ from react_cli.models.protocols.schemas import acceptable
 from react_cli.models.protocols.wire import (
     CUT_OFF,
     LAST_TURN,
+    TOOL_IMAGES,
     Completion,
     Transcript,
+    from_user,
     user_message,
     with_last_words,
 )
@@ -124,4 +126,6 @@ class NativeProtocol:
             results.append({"role": "tool", "tool_call_id": call_id, "content": call.observation})
         thought = "" if own.get("thought_is_reasoning") else step.thought
         messages = [said | {"content": thought or None, "tool_calls": calls}, *results]
+        if step.images:  # a tool's own message may hold only text
+            messages.append(from_user(TOOL_IMAGES, step.images))
         return with_last_words(messages, step.note) if step.note else messages

@@ -9,8 +9,10 @@ from react_cli.models.protocols.schemas import acceptable
 from react_cli.models.protocols.wire import (
     CUT_OFF,
     LAST_TURN,
+    TOOL_IMAGES,
     Completion,
     Transcript,
+    from_user,
     user_message,
     with_last_words,
 )
@@ -98,5 +100,5 @@ def _render(message: Message) -> list[Json]:
         heard.append(message.note if heard else f"Observation: {message.note}")
     return [
         {"role": "assistant", "content": message.rejected.strip() or "\n".join(said) or "(empty)"},
-        {"role": "user", "content": "\n".join(heard)},
+        from_user("\n".join(heard + [TOOL_IMAGES] * bool(message.images)), message.images),
     ]

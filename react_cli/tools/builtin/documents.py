@@ -4,18 +4,23 @@ from collections.abc import Sequence
 
 from react_cli.errors import ToolError
 from react_cli.files.documents.lines import read_lines
+from react_cli.files.documents.reader import image_type
 from react_cli.files.search import search
 from react_cli.files.workspace import listing, resolve
 from react_cli.messages import with_notes
+from react_cli.tools.results import MAX_RESULT_CHARS, as_text
 
 
 def read_file(path: str, line: int = 1, raw: bool = False, _typed: Sequence[str] = ()) -> str:
     """Read any document or list a folder. line=-9 gives its last 9 lines."""
     file = resolve(path, _typed)
     try:
-        return (
-            listing(file, 500) if file.is_dir() else with_notes(*read_lines(file, path, line, raw))
-        )
+        if file.is_dir():
+            return listing(file, 500)
+        with file.open("rb") as opened:
+            if image_type(start := opened.read(32)):
+                return as_text(start + opened.read(MAX_RESULT_CHARS))
+        return with_notes(*read_lines(file, path, line, raw))
     except OSError as error:
         raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -1,5 +1,6 @@
-"""A plugin's inline dependencies (PEP 723), installed into an environment of their own."""
+"""Inline dependencies (PEP 723), installed into an environment of their own."""
 
+import os
 import re
 import site
 import subprocess
@@ -10,19 +11,27 @@ from pathlib import Path
 from react_cli.errors import ToolError
 from react_cli.files.storage import fingerprint, folder
 
+_PYTHON = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 _BLOCK = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?# /// script\r?\n((?:#.*\n)*?)# ///\r?$")
 
 
 def declared(path: str) -> list[str]:
     try:
-        block = _BLOCK.search(Path(path).read_bytes())
+        return inline(Path(path).read_bytes())
+    except OSError as error:
+        raise ToolError(f"cannot read its inline dependencies: {error}") from error
+
+
+def inline(source: bytes) -> list[str]:
+    try:
+        block = _BLOCK.search(source)
         if block is None:
             return []
         import tomllib
 
         table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1].decode()))
         requirements = sorted(map(str, table.get("dependencies", [])))
-    except (OSError, ValueError, TypeError) as error:
+    except (ValueError, TypeError) as error:
         raise ToolError(f"cannot read its inline dependencies: {error}") from error
     if any(requirement.lstrip().startswith("-") for requirement in requirements):
         raise ToolError("its inline dependencies may name only packages, not pip's options")
@@ -35,35 +44,50 @@ def interpreter(
     """A Python that has the requirements. The first use asks for `consent` and installs them."""
     if not requirements:
         return sys.executable
-    name = fingerprint(repr((requirements, sys.prefix, sys.version)))
-    home = folder("cache") / "environments" / name
-    python = home / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    if not (home / "ready").exists():
-        if not consent():
-            raise ToolError(
-                f"it needs {', '.join(requirements)}. Allow that in a terminal, or with --yes"
-            )
-        _install(home, python, requirements, env)
-    return str(python)
+    if not (is_installed(requirements) or consent()):
+        raise ToolError(
+            f"it needs {', '.join(requirements)}. Allow that in a terminal, or with --yes"
+        )
+    return str(_install(requirements, env, sys.executable) / _PYTHON)
 
 
-def _install(home: Path, python: Path, requirements: list[str], env: Mapping[str, str]) -> None:
-    import venv
+def packages(requirements: list[str], env: Mapping[str, str], base: str) -> str:
+    """A folder that holds the requirements, built for the Python `base`. It asks nobody."""
+    return str(_site(_install(requirements, env, base)))
 
+
+def is_installed(requirements: list[str], base: str = sys.executable) -> bool:
+    return (_home(requirements, base) / "ready").exists()
+
+
+def _home(requirements: list[str], base: str) -> Path:
+    name = fingerprint(repr((requirements, base, os.path.realpath(base), sys.version)))
+    return folder("cache").resolve() / "environments" / name
+
+
+def _site(home: Path) -> Path:
+    return next(home.glob("[Ll]ib/**/site-packages"))
+
+
+def _install(requirements: list[str], env: Mapping[str, str], base: str) -> Path:
+    home = _home(requirements, base)
+    if is_installed(requirements, base):
+        return home
     from filelock import FileLock
 
     with FileLock(f"{home}.lock"):
-        if (home / "ready").exists():
-            return
-        venv.create(home, clear=True, symlinks=sys.platform != "win32")
-        for command in (["ensurepip"], ["pip", "install", "--quiet", "--no-input", *requirements]):
-            done = subprocess.run(
-                [python, "-P", "-m", *command], env=env, input=b"", capture_output=True
-            )
+        if is_installed(requirements, base):
+            return home
+        pip = [str(home / _PYTHON), "-m", "pip", "install", "--quiet", "--no-input", *requirements]
+        for command in ([base, "-m", "venv", "--clear", str(home)], pip):
+            # Not in the working folder, where a pip.py or a package's namesake may lie in wait.
+            done = subprocess.run(command, env=env, cwd=home.parent, input=b"", capture_output=True)
             if done.returncode:
-                reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+                said = (done.stderr or done.stdout).decode(errors="replace")
+                reason = said.strip().rpartition("\n")[2]
                 raise ToolError(f"installing {', '.join(requirements)} failed: {reason}")
-        # Our own packages come after its own, for the worker's use of pydantic.
-        packages = next(home.glob("[Ll]ib/**/site-packages"))
-        (packages / "react.pth").write_text("\n".join(site.getsitepackages()), encoding="utf-8")
+        if base == sys.executable:  # ours come after its own, for the worker's use of pydantic
+            ours = "\n".join(site.getsitepackages())
+            (_site(home) / "react.pth").write_text(ours, encoding="utf-8")
         (home / "ready").touch()
+    return home

@@ -12,7 +12,7 @@ from react_cli.config import trust
 from react_cli.config.environment import Environment
 from react_cli.errors import ToolError
 from react_cli.files.storage import read_cache, write_cache
-from react_cli.messages import Decision, Json, ToolCall, ToolSpec
+from react_cli.messages import Decision, Json, Request, ToolSpec
 from react_cli.tools.functions import NOT_STARTED
 from react_cli.tools.plugins import dependencies
 from react_cli.tools.plugins.workers import Pool, Worker
@@ -29,7 +29,7 @@ _RELIST_SECONDS = 2
 _MOST_CACHED = 2000
 _CACHE = "tools.json"
 
-Consent = Callable[[ToolCall], bool | Decision]  # asked about an install as about any other action
+Consent = Callable[[Request], bool | Decision]  # asked about an install as about any other action
 
 
 def _is_sound(entry: Json) -> bool:
@@ -219,7 +219,7 @@ class Plugins:
                 return False
             self.awaits_consent = not may_ask
             self._asked_about += [source] * may_ask
-            install = ToolCall("install", {"packages": needs, "for": source.name})
+            install = Request("install", {"packages": needs, "for": source.name})
             decision = may_ask and self._consent(install)
             return (
                 decision.run and not decision.args if isinstance(decision, Decision) else decision

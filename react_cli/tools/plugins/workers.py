@@ -98,6 +98,7 @@ class Pool:
         self._spare: Worker | None = None
         self._lock = threading.RLock()
         self.show_prints = self.closed = False
+        self.keeps_spare = True
 
     def start(self, python: str = sys.executable, keys: tuple[str, ...] = ()) -> Worker:
         """A new worker, which the caller must close."""
@@ -108,7 +109,7 @@ class Pool:
     def warm(self) -> None:
         """Have a worker waiting, so that the first call need not start one."""
         with self._lock:
-            if not (self._spare or self.closed):
+            if self.keeps_spare and not (self._spare or self.closed):
                 self._spare = self.start()
 
     def worker(self, source: Source, keys: tuple[str, ...]) -> Worker:

@@ -1,0 +1,122 @@
+"""Confine a command with Linux's Landlock and seccomp, through sandlock."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from react_cli.config import project, secrets
+from react_cli.config.environment import PROJECT_FILE, Environment
+from react_cli.errors import ConfigError, ToolError
+from react_cli.files.changes import ENVIRONMENTS
+from react_cli.files.storage import folder
+from react_cli.messages import Json
+from react_cli.tools.processes import spawn
+from react_cli.tools.work.python import PROGRAM, interpreter
+
+_SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap"]
+_SYSTEM += ["/proc", "/sys", "/dev/zero", "/dev/random", "/dev/urandom"]
+_OF_A_PYTHON = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
+_INSTEAD = "Leave out --sandbox and approve each command, or work in a container."
+
+
+class Sandbox:
+    def __init__(self, env: Environment, tool_folders: Iterable[Path]) -> None:
+        """Raises ConfigError where commands cannot be confined."""
+        if sys.platform != "linux":
+            raise ConfigError(f"The sandbox works only on Linux. {_INSTEAD}")
+        try:
+            import sandlock
+        except (ImportError, OSError) as error:
+            raise ConfigError(
+                f"The sandbox's library does not load ({error}). {_INSTEAD}"
+            ) from None
+        if sandlock.landlock_abi_version() < sandlock.min_landlock_abi():
+            raise ConfigError(f"The sandbox needs Linux 6.12 or later, with Landlock. {_INSTEAD}")
+        self._root = project.root()
+        if Path.home().resolve().is_relative_to(self._root):
+            raise ConfigError(
+                "The sandbox would hold your home folder. Work in a project's folder."
+            )
+        self._env, self._tool_folders = env, list(tool_folders)
+        self._temporary = tempfile.TemporaryDirectory(
+            prefix="react-sandbox-", ignore_cleanup_errors=True
+        )
+
+    def close(self) -> None:
+        self._temporary.cleanup()
+
+    def variables(self, usual: Mapping[str, str]) -> dict[str, str]:
+        """No secret, and nothing from the .env that it may not read."""
+        kept = {
+            name: value
+            for name, value in usual.items()
+            if self._env.origin(name) != PROJECT_FILE and not name.startswith("XDG_")
+            if not any(secrets.secrets_in([(name, value)]))
+        }
+        path = os.pathsep.join([str(interpreter(usual).parent), usual.get("PATH", os.defpath)])
+        own = dict.fromkeys(("HOME", "TMPDIR"), self._temporary.name)
+        return kept | own | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+
+    @contextmanager
+    def around(self, notes: list[str]) -> Iterator[Json]:
+        """The policy for one call. What that does to files that grant powers is then put right."""
+        usual = self._env.for_tools()
+        prefixes = _prefixes(interpreter(usual))
+        ours = [folder("config"), folder("data"), folder("cache")]
+        # What we would run later, with all of the user's rights.
+        code = [*ENVIRONMENTS, *prefixes, sys.prefix, Path(__file__).parents[2], *ours]
+        guard = spawn("react_cli.tools.work.guard_main", usual, stderr=subprocess.DEVNULL)
+        with guard:
+            closed = _ask(guard, list(map(str, (*code, *self._tool_folders))))
+            if closed is None:
+                raise ToolError("The folder could not be made safe, so nothing was run.")
+            parts = [prefix / part for prefix in prefixes for part in _OF_A_PYTHON]
+            packages = folder("cache").resolve() / "environments"
+            packages.mkdir(parents=True, exist_ok=True)
+            readable = [*_outside_home(_SYSTEM), *parts, PROGRAM, packages]
+            try:
+                yield {
+                    "fs_readable": [str(each) for each in readable if os.path.exists(each)],
+                    "fs_writable": [str(self._root), self._temporary.name, os.devnull],
+                    "fs_denied": [*closed, *_closed_beside(packages, ours), "/etc/shadow"],
+                    "cwd": str(self._root),
+                }
+            finally:
+                failed = "The files that grant powers could not be checked. Look at them yourself."
+                report = _ask(guard, [])
+                notes += [failed] if report is None else report
+
+
+def _ask(guard: "subprocess.Popen[bytes]", message: list[str]) -> list[str] | None:
+    assert guard.stdin is not None and guard.stdout is not None
+    with suppress(OSError, ValueError):
+        guard.stdin.write(json.dumps(message).encode() + b"\n")
+        guard.stdin.flush()
+        return list(json.loads(guard.stdout.readline()))
+    return None
+
+
+def _prefixes(python: Path) -> list[Path]:
+    """The folders of an environment, and of the Python that it was made from."""
+    return list(dict.fromkeys([python.parent.parent.resolve(), python.resolve().parent.parent]))
+
+
+def _outside_home(paths: Iterable[str]) -> Iterator[Path]:
+    """Where one of these holds the home folder, as /usr/home/ann or /opt/ann: the rest of it."""
+    home = Path.home().resolve()
+    for path in map(Path, paths):
+        if path.resolve() in home.parents:
+            yield from _outside_home(map(str, path.iterdir()))
+        elif not path.resolve().is_relative_to(home):
+            yield path
+
+
+def _closed_beside(packages: Path, ours: Iterable[Path]) -> list[str]:
+    """Our own files, wherever they are kept, but for the packages that code may import."""
+    files = [each / name for each in ours for name in ("config.env", "history.db")]
+    return [str(each.resolve()) for each in files if packages not in each.parents]
