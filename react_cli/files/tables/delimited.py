@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from react_cli.files.numbers import readings
 from react_cli.files.workspace import refuse_private_key
@@ -24,13 +24,16 @@ class Row(NamedTuple):
     follows_gap: bool = False  # the line above is blank
     flaw: str = ""  # how its quotes were read, where that is in doubt
     is_spaced: bool = False  # a space follows each separator, as in prose
+    values: Sequence[Any] = ()  # the cells as stored: with their spaces, or their types
 
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
 
-def split_rows(lines: Iterable[str], separator: str, number: int = 1) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[str], separator: str, number: int = 1, with_values: bool = False
+) -> Iterator[Row]:
     """The rows that are not blank. `number` is that of the first line."""
     csv.field_size_limit(_LONGEST_CELL)
     source, again, taken = iter(lines), deque[str](), list[str]()
@@ -62,9 +65,15 @@ def split_rows(lines: Iterable[str], separator: str, number: int = 1) -> Iterato
         cells = [cell.strip() for cell in cells]
         if any(cells) and not _is_markup(taken[0], number):
             is_spaced = 0 < taken[0].count(f"{separator} ") == len(cells) - 1
-            yield Row(cells, number, follows_gap, flaw, is_spaced)
+            values = _unstripped(taken, separator, cells) if with_values else ()
+            yield Row(cells, number, follows_gap, flaw, is_spaced, values)
         follows_gap, number = not any(cells), number + len(taken)
         taken.clear()
+
+
+def _unstripped(lines: list[str], separator: str, cells: list[str]) -> list[str]:
+    pairs = zip(cells, chain(next(csv.reader(lines, delimiter=separator)), cells), strict=False)
+    return [raw if raw.strip() == cell else cell for cell, raw in pairs]
 
 
 def _is_markup(line: str, number: int) -> bool:
@@ -74,7 +83,7 @@ def _is_markup(line: str, number: int) -> bool:
 def _split_loosely(line: str, separator: str) -> tuple[list[str], str]:
     """Quotes count only where they enclose a whole cell."""
     mark = re.escape(separator)
-    found = re.findall(rf"(?: *{_QUOTED} *|([^{mark}]*)){mark}", line.rstrip("\n") + separator)
+    found = re.findall(rf"(?: *{_QUOTED} *|([^{mark}]*)){mark}", line.rstrip("\r\n") + separator)
     cells = [bare or re.sub(r'["\\]"', '"', quoted) for quoted, bare in found]
     is_open = any(bare.lstrip().startswith('"') and bare.count('"') % 2 for _, bare in found)
     return cells, "has a quote that never closes, which was kept as text" if is_open else ""
@@ -97,8 +106,7 @@ def _score(lines: list[str], separator: str) -> tuple[bool, bool, float, int]:
     widths = Counter(len(row.cells) for row in rows)
     is_split = [len(row.cells) > 1 for row in rows]
     # Titles can outnumber the rows of a short table, and rows can stop short of their header.
-    splits = is_split[0] or sum(is_split) * 3 > len(rows)
-    splits = splits and (all(is_split) or sum(is_split) > 1 or len(rows) > 1 == is_split[0])
+    splits = is_split[0] or sum(is_split) > max(1, len(rows) / 3)
     usual = max(widths, key=lambda width: ((width > 1) == splits, widths[width], width))
     # Decimal commas can split rows evenly too, but into cells that hold the true separator.
     others = _SEPARATORS.replace(separator, "").replace(",", "")

@@ -60,6 +60,10 @@ class Grid:
     def body(self) -> Iterator[Row]:
         return self.sift(self._rows, ends_table=True)
 
+    def all_rows(self) -> Iterator[Row]:
+        """In place of `body`, where whatever stands below the header is data."""
+        return (self._fitted(row) for row in self._rows if not is_rule(row))
+
     def sift(self, rows: Iterable[Row], ends_table: bool) -> Iterator[Row]:
         """The rows that are data, each as wide as the header."""
         held: list[Row] = []  # odd rows, which mean something else at the foot of a table

@@ -30,8 +30,9 @@ def cell(row: Row, column: int) -> str:
 
 def find_header(rows: list[Row], known: Collection[str] = ()) -> Header:
     """A row that holds a `known` heading is the header."""
-    for at, row in enumerate(rows):
-        if any(text.lower() in known for text in row.cells) and row.filled > 1:
+    for at, row in enumerate(rows if known else ()):
+        is_full = row.filled > 1 or all(len(each.cells) == 1 for each in rows[at:])
+        if is_full and any(text.lower() in known for text in row.cells):
             return Header(row.cells, rows[:at], [row], [])
     at = _first_full_row(rows)
     at = _past_export_details(rows, at)

@@ -229,7 +229,13 @@ def _structure(file: Path, form: str) -> dict[str, object]:
     """Every record's keys. DuckDB's own guess would also take any 01-02-03 for a date."""
     with connect() as db:
         objects = _json_objects(literal_path(file), form)
-        [(found,)] = db.execute(f"SELECT json_group_structure(json) FROM {objects}").fetchall()
+        # One record of each shape will do, and takes a fifth of the memory.
+        [(found,)] = db.execute(
+            f"""SELECT json_group_structure(example) FROM (
+                SELECT any_value(json) example
+                FROM (SELECT json, row_number() OVER () place FROM {objects})
+                GROUP BY json_structure(json) ORDER BY min(place))"""
+        ).fetchall()
     if not isinstance(structure := json.loads(found), dict):
         raise QueryError("Its records are not all objects.")
     return structure

@@ -26,16 +26,20 @@ class Rows(NamedTuple):
     separator: str = ""  # of delimited text
 
 
-def read_rows(path: Path, known: Collection[str] = ()) -> Rows:
-    """A file's first table. `known` holds lower-case headings that mark its header."""
+def read_rows(path: Path, known: Collection[str] = (), whole: bool = False) -> Rows:
+    """A file's first table. `known` holds lower-case headings that mark its header.
+
+    With `whole`, no row below the header is set aside, and each has its `values`.
+    """
     kind = kind_of(path)
     with blaming(path):
         if kind == "delimited":
-            return _from_text(path, text_encoding(path), "", known)
+            return _from_text(path, text_encoding(path), "", known, whole)
         if kind == "workbook":
             with scratch_folder() as scratch:
-                first, *others = unpack(path, scratch)
-                found = _from_text(first.file, Encoding("utf-8"), ",", known)
+                first, *others = unpack(path, scratch, with_values=whole)
+                stored = first.values() if whole else None
+                found = _from_text(first.file, Encoding("utf-8"), ",", known, whole, stored)
             notes = first.notes + found.notes + _unread([sheet.name for sheet in others])
             return found._replace(notes=notes, separator="")
         if kind == "json":
@@ -72,22 +76,33 @@ def text_encoding(file: Path) -> Encoding:
 
 @contextmanager
 def open_grid(
-    file: Path, encoding: Encoding, separator: str, known: Collection[str] = ()
+    file: Path, encoding: Encoding, separator: str, known: Collection[str] = (), whole: bool = False
 ) -> Iterator[tuple[Grid, str]]:
     """The first table in delimited text, and the separator, which is found if it is not given."""
-    with encoding.open(file) as lines:
+    with encoding.open(file, newline="" if whole else None) as lines:
         sample = list(islice(lines, _SAMPLE_LINES))
         separator = separator or find_separator(sample)
-        yield Grid(split_rows(chain(sample, lines), separator), known), separator
+        rows = split_rows(chain(sample, lines), separator, with_values=whole)
+        yield Grid(rows, known), separator
 
 
-def _from_text(file: Path, encoding: Encoding, separator: str, known: Collection[str]) -> Rows:
-    with open_grid(file, encoding, separator, known) as (grid, separator):
-        rows = list(grid.body())
+def _from_text(
+    file: Path,
+    encoding: Encoding,
+    separator: str,
+    known: Collection[str],
+    whole: bool,
+    stored: dict[int, list[Any]] | None = None,
+) -> Rows:
+    with open_grid(file, encoding, separator, known, whole) as (grid, separator):
+        rows = list(grid.all_rows() if whole else grid.body())
         below = [f"the table at line {next(grid.rest).line}"] if grid.rest else []
     names = [name or f"column{n}" for n, name in enumerate(grid.names, 1)]
     kept = [n for n, name in enumerate(grid.names) if name or any(row.cells[n] for row in rows)]
-    rows = [Row([row.cells[n] for n in kept], row.line) for row in rows]
+    for at, row in enumerate(rows):
+        values = [*(stored[row.line] if stored else row.values), *[""] * len(names)]
+        values = [values[n] for n in kept] if whole else []
+        rows[at] = Row([row.cells[n] for n in kept], row.line, values=values)
     notes = encoding.notes(file.name) + grid.notes + _unread(below)
     return Rows([names[n] for n in kept], rows, notes, separator)
 
@@ -100,8 +115,11 @@ class _Spelled(float):
 
 
 def _from_values(names: list[str], rows: Iterable[Any], notes: Sequence[str] = ()) -> Rows:
-    cells = ([v.text if isinstance(v, _Spelled) else as_text(v) for v in row] for row in rows)
-    return Rows(names, [Row(row, line) for line, row in enumerate(cells, 1)], list(notes))
+    found = [
+        Row([v.text if isinstance(v, _Spelled) else as_text(v) for v in row], number, values=row)
+        for number, row in enumerate(rows, 1)
+    ]
+    return Rows(names, found, list(notes))
 
 
 def _unread(names: list[str]) -> list[str]:

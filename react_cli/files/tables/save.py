@@ -27,8 +27,13 @@ from react_cli.files.tables.sql import (
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 # A signed number or a phone number computes nothing, and so is left as it is.
 _FORMULA = re.compile(r"\s*(?![-+][\d\s.,()%]*$)[-+=@]")
+_CALL = re.compile(r"\s*(?:=|[-+@].*(?:\w\(|\|))", re.DOTALL)
 _SHEET_ROWS, _CELL_CHARS, _SHEET_DIGITS = 1_048_576, 32_767, 15
 _Rows = Iterable[Sequence[Any]]
+
+
+class Copied(str):
+    """A cell of the user's own table, to be given back as it was unless it can call something."""
 
 
 def write_rows(path: Path, header: Sequence[str], rows: _Rows) -> list[str]:
@@ -105,7 +110,9 @@ def _write_delimited(out: IO[str], header: Sequence[str], rows: _Rows, separator
 
     def safe(value: object) -> str:
         nonlocal guarded
-        if isinstance(value, str) and _FORMULA.match(value):
+        if isinstance(value, str) and (_CALL if isinstance(value, Copied) else _FORMULA).match(
+            value
+        ):
             guarded += 1
             return f"'{value}"
         return as_text(value)

@@ -2,10 +2,12 @@
 
 import csv
 import json
+import pickle
 import re
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -26,13 +28,17 @@ class Sheet(NamedTuple):
     file: Path
     notes: list[str]
 
+    def values(self) -> dict[int, list[Any]]:
+        """Each row's numbers, dates and texts, by its line in the file."""
+        return dict(pickle.loads(self.file.with_suffix(".values").read_bytes()))
 
-def unpack(file: Path, folder: Path) -> list[Sheet]:
+
+def unpack(file: Path, folder: Path, with_values: bool = False) -> list[Sheet]:
     """The sheets that hold anything, written into `folder`. Hidden ones come last."""
     import psutil
 
     # One far-flung cell makes the reader allocate the whole grid.
-    command = [sys.executable, "-P", "-m", __name__, str(file), str(folder)]
+    command = [sys.executable, "-P", "-m", __name__, str(file), str(folder), "1" * with_values]
     quiet = subprocess.DEVNULL
     child = psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
     with child, suppress(psutil.Error):
@@ -48,7 +54,7 @@ def unpack(file: Path, folder: Path) -> list[Sheet]:
     return [Sheet(name, Path(path), notes) for name, path, notes in found]
 
 
-def _write_sheets(file: Path, folder: Path) -> list[Sheet]:
+def _write_sheets(file: Path, folder: Path, with_values: bool) -> list[Sheet]:
     import python_calamine as calamine
 
     notes = _check_archive(file) if zipfile.is_zipfile(file) else []
@@ -69,6 +75,10 @@ def _write_sheets(file: Path, folder: Path) -> list[Sheet]:
         own += [f"The sheet {about.name} is hidden."] * (about.visible != visible)
         if sheet.start and _write_sheet(sheet, merged, path, own):
             sheets.append(Sheet(about.name, path, own))
+            if with_values and len(sheets) == 1:
+                path.with_suffix(".values").write_bytes(
+                    pickle.dumps([*_values_by_line(sheet, path)])
+                )
     return sheets
 
 
@@ -96,9 +106,9 @@ def _write_sheet(sheet: Any, merged: list[Any], path: Path, notes: list[str]) ->
     carried: dict[int, tuple[str, int]] = {}
     has_cells = has_repeats = False
     with path.open("w", encoding="utf-8", newline="") as out:
-        writer = csv.writer(out, lineterminator="\n")
+        writer = csv.writer(out)
         for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-            cells = [value if type(value) is str else as_text(value) for value in values]
+            cells = [value if type(value) is str else _as_text(value) for value in values]
             left = sheet.end[1] + 1 - len(cells)
             for n, value in enumerate(values if reach else ()):
                 if (at, left + n) in reach and isinstance(value, str):
@@ -111,7 +121,16 @@ def _write_sheet(sheet: Any, merged: list[Any], path: Path, notes: list[str]) ->
     return has_cells
 
 
-def as_text(value: object) -> str:
+def _values_by_line(sheet: Any, path: Path) -> Iterator[tuple[int, list[Any]]]:
+    with path.open(encoding="utf-8", newline="") as text:
+        written, line = csv.reader(text), 1
+        for values, cells in zip(sheet.iter_rows(), written, strict=True):
+            pairs = zip(values, cells, strict=True)
+            yield line, [cell if isinstance(v, str | timedelta) else v for v, cell in pairs]
+            line = written.line_num + 1
+
+
+def _as_text(value: object) -> str:
     if isinstance(value, float):
         # Spreadsheets show 15 digits; the rest is the noise of binary fractions.
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
@@ -121,10 +140,10 @@ def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(getattr(value, "value", value))
 
 
-def _main(file: Path, folder: Path) -> None:
+def _main(file: Path, folder: Path, with_values: bool) -> None:
     found: list[Sheet] | str
     try:
-        found = _write_sheets(file, folder) or "It is empty."
+        found = _write_sheets(file, folder, with_values) or "It is empty."
     except ConfigError as error:
         found = str(error)
     except MemoryError:
@@ -142,4 +161,4 @@ def _main(file: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    _main(*map(Path, sys.argv[1:]))
+    _main(Path(sys.argv[1]), Path(sys.argv[2]), bool(sys.argv[3]))

@@ -16,6 +16,7 @@ from react_cli.errors import ConfigError, ToolError
 from react_cli.files.tables import workbook
 from react_cli.files.tables.formats import table_files
 from react_cli.files.tables.rows import read_rows
+from react_cli.files.tables.save import Copied, write_rows
 from react_cli.tools.builtin.data import query_data
 
 HEADER = ["rider", "km", "day"]
@@ -233,6 +234,17 @@ def test_rows_come_as_written_and_load_no_duckdb():
     code = """import sys, pathlib; from react_cli.files.tables.rows import read_rows
 read_rows(pathlib.Path('t.csv')); assert 'duckdb' not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_whole_rows_keep_their_spaces_and_types():
+    Path("t.csv").write_bytes(b'text,n\r\n" a\r\nb", 1\r\n# urgent,\r\n@ada,2\r\nTotal,3\r\n=1,')
+    found = read_rows(Path("t.csv"), whole=True)
+    assert [row.values[0] for row in found.rows] == [" a\r\nb", "# urgent", "@ada", "Total", "=1"]
+    write_rows(Path("out.csv"), found.header, [map(Copied, row.values) for row in found.rows])
+    assert Path("out.csv").read_bytes() == Path("t.csv").read_bytes().replace(b"=", b"'=") + b"\r\n"
+    rows = [["two\nlines ", 1.5, True], *RIDES]
+    write_xlsx("t.xlsx", rides=[[], HEADER, *rows])
+    assert [row.values for row in read_rows(Path("t.xlsx"), whole=True).rows] == rows
 
 
 def test_without_duckdb_the_cause_is_named_and_sqlite_works(monkeypatch):
