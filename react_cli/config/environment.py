@@ -1,4 +1,4 @@
-"""Variables from the environment, ./.env and the user's config, each with its origin."""
+"""Variables from the environment, the nearest .env and the user's config, with their origins."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from react_cli.config import secrets, trust
+from react_cli.config import project, secrets, trust
 from react_cli.config.variables import read_variables
 from react_cli.files.storage import folder, make_private
 from react_cli.files.text import well_formed
@@ -96,10 +96,13 @@ class Environment:
         ambient = {name: value for name, value in os.environ.items() if value}
         config = read(config_file(), expand=True)
         # Expanding ${NAME} would let a stranger copy one service's key into another's.
-        taken = offered = read(now.folder / ".env", expand=now.allows(".env"))
+        taken = offered = read(env_file := project.env_file(), expand=now.allows(".env"))
+        if folders := project.folders_named(offered.get("REACT_TOOLS_DIR", ""), env_file.parent):
+            offered["REACT_TOOLS_DIR"] = os.pathsep.join(map(str, folders))
         for name in _RULES:
             if offered.pop(name, None):
-                problems.append(f"Skipping {name} in {PROJECT_FILE}: set it in {config_file()}.")
+                where = trust.from_here(env_file)
+                problems.append(f"Skipping {name} in {where}: set it in {config_file()}.")
         if not now.allows(".env"):
             taken = _taken_untrusted(offered, config | ambient, model_is_chosen)
         layers = {"environment": ambient, PROJECT_FILE: taken, str(config_file()): config}

@@ -1,6 +1,7 @@
 """Which of a project's files may run code and steer the agent: those that the user has seen."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ class Trust:
 
     folder: Path
     answer: bool | None  # None if they have not been asked
+    places: dict[str, list[Path]]  # where each part is
     seen: dict[str, str] = field(default_factory=dict)  # each file's digest, when they said yes
     contents: dict[str, dict[str, str]] = field(default_factory=dict)  # and now, by part
 
@@ -30,11 +32,20 @@ class Trust:
     def allows(self, part: str) -> bool:
         return bool(self.answer) and not self.changed(part)
 
+    def usable(self, part: str) -> list[Path]:
+        return self.places[part] if self.places[part] and self.allows(part) else []
+
     def skipped(self, variables: Sequence[str] = ()) -> list[str]:
         """What goes unused. Some of an untrusted .env is used, so its `variables` are named."""
-        parts = [p for p in project.PARTS if p != ".env" and not self.allows(p)]
-        items = [f"./{part}" for part in parts if project.has(self.folder, part)]
-        return [*items, f"{_listed(variables)} in ./.env"] if variables else items
+        items = [
+            from_here(place)
+            for part, places in self.places.items()
+            if part != ".env" and not self.allows(part)
+            for place in places
+            if project.has(part, place)
+        ]
+        in_env = [f"{_listed(variables)} in {from_here(project.env_file())}"] if variables else []
+        return items + in_env
 
     @property
     def reason(self) -> str:
@@ -55,20 +66,23 @@ class Trust:
 
 def check() -> Trust:
     """The project's trust, from the files as they are at this moment."""
-    root = project.root()
-    if root == folder("config").resolve():
-        return Trust(root, True)
+    root, places = project.root(), project.places()
     answer, seen = _recorded(root)
-    if answer is not False and _runs_from(root):
-        return Trust(root, True)
-    return Trust(root, answer, seen, project.contents(root) if answer else {})
+    is_own = root == folder("config").resolve() or (answer is not False and _runs_from(root))
+    if is_own and all(path == root / part for part in places for path in places[part]):
+        return Trust(root, True, places)
+    return Trust(root, answer, places, seen, project.in_force() if answer else {})
 
 
-def record(root: Path, trusted: bool, contents: dict[str, dict[str, str]] | None = None) -> None:
+def record(start: Path, trusted: bool, contents: dict[str, dict[str, str]] | None = None) -> None:
     """Note the user's answer, about `contents` or else about the files as they are now."""
-    root = root.resolve()
-    parts = (contents or project.contents(root)).values() if trusted else ()
-    _write(root, trusted, {name: digest for part in parts for name, digest in part.items()})
+    root, files = project.root(start), {}
+    if trusted:
+        files = _recorded(root)[1]  # those that they saw from other folders of the project
+        views = {start.resolve(), Path.cwd().resolve()} if root == project.root() else {start}
+        for found in [contents] if contents else map(project.contents, views):
+            files |= {name: digest for part in found.values() for name, digest in part.items()}
+    _write(root, trusted, files)
 
 
 @contextmanager
@@ -76,9 +90,30 @@ def own_change(path: Path) -> Iterator[None]:
     """Around our own writing of a file, so that it does not count as changed."""
     before = check()
     yield
-    name = project.name_in(before.folder, path.parent.resolve() / path.name)
-    if name in check().changed() and name not in before.changed():
-        _write(before.folder, True, before.seen | {name: project.digest(path)})
+    path = path.parent.resolve() / path.name
+    if (name := _name(before, path)) in check().changed() and name not in before.changed():
+        own_files([path], before)
+
+
+def own_files(paths: Sequence[Path], before: Trust) -> None:
+    """Trust these files, which we wrote, and no others that were not trusted `before`."""
+    now = check()
+    if now.answer and not now.contents:  # the folder needs no record
+        return
+    # A new tools.d makes a project of a folder that was part of another.
+    seen = {_name(now, before.folder / name): digest for name, digest in before.seen.items()}
+    ours = {_name(now, path): project.digest(path) for path in paths}
+    if ours:
+        _write(now.folder, True, now.seen | seen | ours)
+
+
+def _name(trust: Trust, path: Path) -> str:
+    return project.name_in(trust.folder, path)
+
+
+def from_here(path: Path) -> str:
+    """A path of the project as the user would type it."""
+    return f"./{Path(os.path.relpath(path)).as_posix()}".replace("./../", "../", 1)
 
 
 def _runs_from(root: Path) -> bool:
