@@ -10,6 +10,7 @@ __all__ = [
     "Prompt",
     "ReactError",
     "Reply",
+    "Request",
     "Result",
     "ToolCall",
     "ToolError",
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from react_cli.agent import Agent
     from react_cli.engine.seams import Model
     from react_cli.errors import ReactError, ToolError
-    from react_cli.messages import Decision, Prompt, Reply, Result, ToolCall
+    from react_cli.messages import Decision, Prompt, Reply, Request, Result, ToolCall
     from react_cli.tools.tool import tool
 
 _HOMES = {
@@ -31,6 +32,7 @@ _HOMES = {
     "Prompt": "messages",
     "Reply": "messages",
     "ReactError": "errors",
+    "Request": "messages",
     "Result": "messages",
     "ToolCall": "messages",
     "ToolError": "errors",

@@ -70,6 +70,7 @@ def _group(name: str, help: str) -> typer.Typer:
 
 
 tools_app = _group("tools", "See, try, write and trust tools.")
+agents_app = _group("agents", "See and write saved agents.")
 history_app = _group("history", "Find, read, export and delete saved conversations.")
 memory_app = _group("memory", "Add, list and delete the facts that the agent was told to remember.")
 
@@ -111,6 +112,7 @@ def ask(
         o.Texts, typer.Argument(metavar="QUESTION", help="Quoted or not. @path attaches a file.")
     ] = None,
     model: o.Model = None,
+    agent: o.Agent = None,
     protocol: o.Protocol = None,
     base_url: o.BaseUrl = None,
     max_steps: o.MaxSteps = None,
@@ -134,17 +136,30 @@ def ask(
     as_json: o.Json = False,
     as_jsonl: o.JsonLines = False,
     schema: o.Schema = None,
+    each: o.Each = None,
+    output: o.Table = None,
+    concurrency: o.RowsAtOnce = None,
+    fresh: o.Fresh = False,
 ) -> None:
     """Answer one question. Piped input is its context, or the question itself."""
-    from react_cli.cli.commands import ask
+    asked = Options.among(ctx.params), " ".join(question or ()).strip(), as_jsonl, schema
+    if each is not None:
+        from react_cli.cli.commands import batch
 
-    ask.ask(Options.among(ctx.params), " ".join(question or ()).strip(), as_jsonl, schema)
+        batch.ask_each(*asked, each, output, concurrency, fresh)
+    elif output or concurrency or fresh:
+        raise typer.BadParameter("--output, --concurrency and --fresh go with --each.")
+    else:
+        from react_cli.cli.commands import ask
+
+        ask.ask(*asked)
 
 
 @app.command()
 def chat(
     ctx: typer.Context,
     model: o.Model = None,
+    agent: o.Agent = None,
     protocol: o.Protocol = None,
     base_url: o.BaseUrl = None,
     max_steps: o.MaxSteps = None,
@@ -177,6 +192,7 @@ def evaluate(
     ctx: typer.Context,
     file: str,
     models: o.Models = None,
+    agents: o.Agents = None,
     protocols: o.Protocols = None,
     base_url: o.BaseUrl = None,
     max_steps: o.MaxSteps = None,
@@ -229,6 +245,30 @@ def replay(
 
 
 @app.command()
+def serve(
+    ctx: typer.Context,
+    tools_dir: o.ToolsDir = None,
+    tools: o.Tools = None,
+    tool_timeout: o.ToolTimeout = None,
+    allow: o.Allow = None,
+    deny: o.Deny = None,
+    sandbox: o.Sandbox = False,
+) -> None:
+    """Offer the plugins to an editor or assistant, as an MCP server on stdio."""
+    from react_cli.cli.commands import serve
+
+    serve.serve(Options.among(ctx.params))
+
+
+@app.command()
+def init() -> None:
+    """Make this folder a project: write AGENTS.md, tools.d and agents.d to start from."""
+    from react_cli.cli.commands import agents
+
+    agents.init()
+
+
+@app.command()
 def undo(conversation: o.Id = None) -> None:
     """Take back the file changes of a conversation's last turn."""
     from react_cli.cli.commands import undo
@@ -240,6 +280,7 @@ def undo(conversation: o.Id = None) -> None:
 def doctor(
     ctx: typer.Context,
     model: o.Model = None,
+    agent: o.Agent = None,
     base_url: o.BaseUrl = None,
     protocol: o.Protocol = None,
     tools_dir: o.ToolsDir = None,
@@ -306,10 +347,26 @@ def login(server: str) -> None:
 def trust(
     folder: Annotated[str, typer.Argument(metavar="DIR")] = ".", revoke: o.Revoke = False
 ) -> None:
-    """Let a project's tools.d, .env and .mcp.json take effect."""
+    """Let a project's tools, settings, instructions, skills and agents take effect."""
     from react_cli.cli.commands import tools
 
     tools.trust(folder, revoke)
+
+
+@agents_app.command("list")
+def list_agents() -> None:
+    """List the saved agents, and say what is wrong with any."""
+    from react_cli.cli.commands import agents
+
+    agents.list_agents()
+
+
+@agents_app.command("new")
+def new_agent(name: str) -> None:
+    """Write an agent to start from, in the project's agents.d or else in your own."""
+    from react_cli.cli.commands import agents
+
+    agents.new(name)
 
 
 @history_app.command("list", context_settings=_FLAGS_OFF)

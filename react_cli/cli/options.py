@@ -26,6 +26,8 @@ Texts = list[str] | None
 Id = Annotated[Text, Argument(metavar="ID", help="Or its start; the latest if none.")]
 Model = Annotated[Text, _option("-m --model", "MODEL", "PROVIDER:NAME, a provider, or local.")]
 Models = Annotated[Texts, _option("-m --model", "MODEL", "A model to score; repeat to compare.")]
+Agent = Annotated[Text, _option("-a --agent", "NAME", "A saved agent, from agents.d.")]
+Agents = Annotated[Texts, _option("-a --agent", "NAME", "A saved agent; repeat to compare.")]
 BaseUrl = Annotated[Text, _option("--base-url", "URL", "Any OpenAI-compatible server.")]
 _PROTOCOL = _option("--protocol", "NAME", "auto, native or text.", callback=_known_protocols)
 Protocol = Annotated[Text, _PROTOCOL]
@@ -58,7 +60,15 @@ Resume = Annotated[Text, _option("--resume", "ID", "Go on with this conversation
 Step = Annotated[bool, _flag("--step", "Pause before each action.")]
 Json = Annotated[bool, _flag("--json", "Print JSON.")]
 JsonLines = Annotated[bool, _flag("--jsonl", "Print each event as a line of JSON, as it happens.")]
-Schema = Annotated[Text, _option("--schema", "FILE", "A JSON Schema that the answer must fit.")]
+Schema = Annotated[
+    Text,
+    _option("--schema", "SCHEMA", 'What the answer must fit: a file, JSON, or "name, age int".'),
+]
+Each = Annotated[Text, _option("--each", "FILE", "Ask for each row or line: {column} or {line}.")]
+Table = Annotated[Text, _option("-o --output", "FILE", "With --each: a .csv, .xlsx or .jsonl.")]
+RowsAtOnce = Annotated[
+    int | None, _option("--concurrency", "N", "With --each: rows at a time (4).", min=1, max=64)
+]
 Concurrency = Annotated[
     int, _option("--concurrency", "N", "Questions at a time, for hosted models.", min=1, max=64)
 ]
@@ -80,6 +90,7 @@ class Options:
     """The values of the options that several commands share."""
 
     model: Text = None
+    agent: Text = None
     base_url: Text = None
     protocol: Text = None
     max_steps: int | None = None

@@ -1,13 +1,19 @@
 """From a command's options to the parts that it runs on."""
 
+import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 import typer
 
 from react_cli.agent import Agent
 from react_cli.cli.options import Options
 from react_cli.config.settings import Settings
-from react_cli.messages import Decision, ToolCall
+from react_cli.engine.saved_agents import load_agent
+from react_cli.engine.shorthand import read_shorthand
+from react_cli.files.text import read_json
+from react_cli.messages import Decision, Json, ToolCall
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui import terminal
 from react_cli.ui.prompts import Asker, offer_a_model, settle_trust
@@ -21,6 +27,7 @@ def make_agent(options: Options, asker: Asker) -> Agent:
         options.tool_names,
         options.system,
         options.max_steps,
+        agent=options.agent,
         base_url=options.base_url,
         protocol=options.protocol,
         tools_dirs=options.tools_dir,
@@ -43,7 +50,9 @@ def open_session(options: Options) -> Session:
         raise typer.BadParameter("--step needs a terminal.")
     settle_trust(Settings.resolve(model=options.model))
     if not (is_resumed := options.go_on or options.resume):
-        offer_a_model(options.model, options.base_url)
+        saved = load_agent(options.agent)
+        if not (saved and "model" in saved.fields):
+            offer_a_model(options.model, options.base_url)
     asker = Asker(options.yes)
     agent = make_agent(options, asker)
     if is_resumed:
@@ -52,6 +61,14 @@ def open_session(options: Options) -> Session:
         if options.quiet and agent.model.name != usual:
             note(f"This conversation stays with {agent.model.name}, rather than {usual}.")
     return Session(agent, asker, options.verbosity)
+
+
+def read_schema(given: str) -> Json:
+    """The value of --schema: a file, JSON, or the short form."""
+    if os.path.exists(given) or re.fullmatch(r"[^{:|]*\.json|[^\s{,|]*[./\\][^\s,|]*", given, re.I):
+        schema: Json = read_json(Path(given))
+        return schema
+    return read_shorthand(given)
 
 
 def open_toolbox(

@@ -27,26 +27,25 @@ class Settings:
     context_window: int | None = None
     timeout: float = 60  # seconds of silence from a server before we try again
     system: str = ""
+    agent: str = ""  # a saved agent's name,
+    role: str = ""  # and its instructions
     tools_dir: tuple[Path, ...] = ()
     allow: tuple[str, ...] = ()  # rules, as `TOOL` or `TOOL(GLOB)`
     deny: tuple[str, ...] = ()
     sandbox: bool = False
     yes: bool = False
+    strict: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # sent with each request to the model
 
     @classmethod
     def resolve(cls, **options: Any) -> "Settings":
         chosen = {name: value for name, value in options.items() if value is not None}
         env = Environment.load(model_is_chosen="model" in chosen)
-        for name, (read, wanted) in _READERS.items():
+        for name in _READERS:
             variable = f"REACT_{name.upper()}"
-            given = chosen.get(name, env.get(variable))
-            try:
-                if given is not None:
-                    chosen[name] = read(given)
-            except ValueError:
+            if (given := chosen.get(name, env.get(variable))) is not None:
                 label = name if name in chosen else f"{variable} (in {env.origin(variable)})"
-                raise ConfigError(f"{label} must be {wanted}, not {given!r}.") from None
+                chosen[name] = read_setting(name, given, label)
         for name in ("allow", "deny"):  # rules from every place add up
             given = chosen.get(name, ())
             standing = (layer.get(f"REACT_{name.upper()}", "") for layer in env.layers.values())
@@ -69,6 +68,15 @@ class Settings:
         """`tools_dir`, unless the project's .env named it and a file has changed since."""
         named = _folders(self.env.layers[PROJECT_FILE].get("REACT_TOOLS_DIR", "").strip())
         return () if named == self.tools_dir and not now.allows(".env") else self.tools_dir
+
+
+def read_setting(name: str, given: Any, label: str) -> Any:
+    """`label` says where the value is written."""
+    read, wanted = _READERS[name]
+    try:
+        return read(given)
+    except ValueError:
+        raise ConfigError(f"{label} must be {wanted}, not {given!r}.") from None
 
 
 def split_list(text: str) -> list[str]:

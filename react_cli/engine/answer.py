@@ -2,21 +2,22 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from react_cli.engine.loop import Run
-from react_cli.engine.receipts import find_receipts
+from react_cli.engine.shorthand import read_shorthand
 from react_cli.errors import ConfigError
-from react_cli.messages import Json, Question, Receipt, Result, to_json
+from react_cli.messages import Json, Message, Question, Receipt, Result, Step, to_json
 
 _CHECK = "These are in no tool result and not in the question: "
 
 
 class AnswerSchema:
     def __init__(self, shape: Any) -> None:
-        """`shape` is a JSON Schema or a pydantic model."""
+        """`shape` is a JSON Schema, its short form or a pydantic model."""
+        shape = read_shorthand(shape) if isinstance(shape, str) else shape
         self._model = shape if hasattr(shape, "model_json_schema") else None
         self.schema: Json = shape.model_json_schema() if self._model else shape
         if self._model is None:
@@ -59,9 +60,12 @@ class AnswerCheck:
     def __init__(self, strict: bool, schema: AnswerSchema | None) -> None:
         self._strict, self.schema = strict, schema
 
-    def begin(self, earlier: Sequence[Result], question: Question, system: str) -> Question:
+    def begin(
+        self, earlier: Sequence[Result], question: Question, system: str, agents: Collection[str]
+    ) -> Question:
         """Note what an answer may draw on, and return the question as the model should get it."""
         self._earlier, self._question, self._system = list(earlier), question, system
+        self._agents = agents
         if self.schema is None:
             return question
         return replace(question, text=question.text + instruction(self.schema.schema))
@@ -103,8 +107,18 @@ class AnswerCheck:
     def _receipts(self, run: Run, answer: str) -> tuple[Receipt, ...]:
         if not (self._strict or any(step.calls for step in run.steps)):
             return ()
+        from react_cli.engine.receipts import find_receipts  # its patterns are slow to compile
+
         earlier = (message for turn in self._earlier for message in turn.messages)
-        return find_receipts(answer, [*earlier, self._question, *run.steps], self._system)
+        messages = map(self._first_hand, (*earlier, self._question, *run.steps))
+        return find_receipts(answer, list(messages), self._system)
+
+    def _first_hand(self, message: Message) -> Message:
+        """Another agent's answer is a model's word. Only what its own tools gave is a source."""
+        if not isinstance(message, Step):
+            return message
+        calls = (c for c in message.all_calls if not (c.steps or c.spent or c.tool in self._agents))
+        return replace(message, calls=tuple(calls))
 
 
 def _assumption(receipt: Receipt) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from react_cli.config.settings import Settings
-from react_cli.errors import ProviderError
+from react_cli.errors import ConfigError, ProviderError
 from react_cli.messages import Json
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
@@ -18,6 +18,7 @@ from react_cli.models.transport import Transport
 from react_cli.models.window import Window, dropped_the_tools
 
 _USUAL_PORTS = {"11434": "ollama", "1234": "lmstudio"}
+_CAP_NAMES = {"max_tokens", "max_completion_tokens"}
 # Temperature 0 makes calls repeatable, but reasoning models loop at it, as their makers warn.
 _TEMPERATURES = {
     r"qwen-?[3-9]|qwq|deepseek-r1|openthinker": 0.6,
@@ -27,6 +28,8 @@ _TEMPERATURES = {
 
 class Profile:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
+        if taken := settings.options.keys() & {"model", "messages", "tools", "stream"}:
+            raise ConfigError(f"{min(taken)} is for react itself to set. Leave that option out.")
         self.name, self.endpoint, self._settings = endpoint.label, endpoint, settings
         self.props: Json = {}  # what llama.cpp says of itself, if that is the server
         self._has_called_tools = self._has_reasoned = self._looked = False
@@ -86,15 +89,23 @@ class Profile:
             "stream_options": None if endpoint.provider == "groq" else {"include_usage": True},
         }
         if quirks.responses_api:
-            optional["reasoning"] = {"summary": "auto"}
+            effort = self._settings.options.get("reasoning_effort")
+            optional["reasoning"] = {"summary": "auto"} | ({"effort": effort} if effort else {})
         if endpoint.provider == "local":
             optional["chat_template_kwargs"] = {"enable_thinking": False}
         if endpoint.provider == "openrouter" and "claude" in endpoint.model:
             optional["cache_control"] = {"type": "ephemeral"}  # the others cache unasked
-        body: Json = {"model": endpoint.model, "stream": True} | optional | request
+        if (options := self._settings.options).keys() & _CAP_NAMES:
+            optional[quirks.cap_name or endpoint.preset.cap_name] = None
+        body: Json = {"model": endpoint.model, "stream": True} | optional | options | request
         if "old_images" in quirks.left_out:
             body["messages"] = without_old_images(body["messages"])
         return {k: v for k, v in body.items() if v is not None and k not in quirks.left_out}
+
+    def options_in(self, body: Json) -> Json:
+        """The user's options, for an API of another form, less those that it names otherwise."""
+        names = self._settings.options.keys() - {*_CAP_NAMES, "reasoning_effort"}
+        return {name: value for name, value in body.items() if name in names}
 
     @property
     def _temperature(self) -> float | None:
@@ -110,6 +121,8 @@ class Profile:
         left_out, settings = self.quirks.left_out, self._settings
         if "temperature" in left_out and settings.temperature is not None:
             yield f"{self.name} refuses temperature {settings.temperature:g}, and uses its own."
+        for name in sorted(settings.options.keys() & left_out):
+            yield f"{self.name} refuses the option {name}, which is now left out."
         if settings.max_tokens and "cap" in left_out:
             yield f"{self.name} refuses an output limit of {settings.max_tokens}, and uses its own."
         elif settings.max_tokens and self._cap != settings.max_tokens:

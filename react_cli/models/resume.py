@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError
@@ -24,6 +25,17 @@ def whereabouts(settings: Settings) -> Json:
         "server": endpoint.base_url,
         "key": fingerprint(endpoint.key or "")[:6] if is_ours else None,
     }
+
+
+def with_kept_options(kept: Json, today: Settings) -> Settings:
+    """Today's settings with a conversation's instructions, protocol and remaining tool folders."""
+    folders = map(Path, kept.get("tools_dir", today.tools_dir))
+    return replace(
+        today,
+        system=kept.get("system", today.system),
+        protocol=kept.get("protocol", today.protocol),
+        tools_dir=tuple(each for each in folders if each.is_dir() or each in today.tools_dir),
+    )
 
 
 def settings_for(conversation: Conversation, today: Settings, given: Collection[str]) -> Settings:

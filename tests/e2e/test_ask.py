@@ -35,7 +35,7 @@ def test_quiet_and_verbose(model):
 
 def test_json(model):
     model.play(SUM, "1326, not 77")
-    result = ask("go")
+    result = ask("234 * 17 / 3?")
     assert result.pop("usage").keys() == {"input_tokens", "output_tokens", "cost_usd", "seconds"}
     assert result.pop("conversation")
     calls = [

@@ -9,13 +9,18 @@ import typer
 from react_cli.cli.options import Options
 from react_cli.config import project, trust
 from react_cli.config.environment import config_file
+from react_cli.config.instructions import read_instructions
 from react_cli.config.settings import Settings
+from react_cli.config.skills import find_skills
+from react_cli.engine.saved_agents import agent_files, load_agent, read_agent
 from react_cli.errors import ReactError
 from react_cli.history.store import Store
+from react_cli.models.choice import with_agent
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import choose_endpoint
 from react_cli.models.quirks import everything_learned, forget_everything
 from react_cli.tools.plugins.sources import mcp_files
+from react_cli.tools.rules import Rules
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.terminal import out
 
@@ -29,8 +34,10 @@ def doctor(options: Options, clear: bool) -> None:
     given = {
         name: getattr(options, name) for name in ("model", "base_url", "protocol", "tools_dir")
     }
-    settings, healthy = Settings.resolve(**given), True
-    for section in (_model, _files, _tools, _learned):
+    saved, healthy = load_agent(options.agent), True
+    named = [name for name, value in given.items() if value]
+    settings = with_agent(Settings.resolve(**given), saved, named)
+    for section in (_model, _files, _project, _tools, _learned):
         lines: list[Line] = []
         try:
             lines += section(settings, options)
@@ -47,6 +54,8 @@ def _model(settings: Settings, options: Options) -> Iterator[Line]:
         variable = variable or f"REACT_{name.upper()}"
         if getattr(options, name):
             return "option"
+        if (saved := load_agent(settings.agent)) and name in saved.fields:
+            return saved.where(name)
         found_in = settings.env.origin(variable)
         return f"{variable} in {found_in}" if found_in else "default"
 
@@ -64,12 +73,30 @@ def _model(settings: Settings, options: Options) -> Iterator[Line]:
 
 
 def _files(settings: Settings, options: Options) -> Iterator[Line]:
-    for path in (project.root() / ".env", config_file(), *mcp_files(trust.check())):
+    for path in (project.env_file(), config_file(), *mcp_files(trust.check())):
         yield "Config", f"{path}{'' if path.is_file() else ' (absent)'}"
     yield from ((_PROBLEM, line) for line in settings.trust_notice.splitlines())
     with closing(Store()) as store:
         yield "History", str(store.path)
         store.recent(1)
+
+
+def _project(settings: Settings, options: Options) -> Iterator[Line]:
+    now = trust.check()
+    yield "Project", f"{now.folder} ({'trusted' if now.answer else 'not trusted'})"
+    texts, cuts = read_instructions(now)
+    yield from (("Prompt", f"{path} ({len(text):,} characters)") for path, text in texts.items())
+    skills, set_aside = find_skills(now)
+    for skill in skills.values():
+        remarks = (skill.remark, "" if skill.is_listed else "read only if you name it")
+        yield "Skill", "; ".join(filter(None, (f"{skill.name}: {skill.file}", *remarks)))
+    yield from ((_PROBLEM, problem) for problem in (*cuts, *set_aside))
+    for name, file in agent_files(now).items():
+        try:
+            yield "Agent", f"{name}: {read_agent(file).file}"
+        except ReactError as error:
+            yield _PROBLEM, str(error)
+    yield from (("Rule", line) for line in Rules.of(settings).describe())
 
 
 def _tools(settings: Settings, options: Options) -> Iterator[Line]:

@@ -1,0 +1,219 @@
+"""From a model, its tools and the project to a run on one question."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from react_cli.config.settings import Settings
+from react_cli.config.skills import Skill, find_skills
+from react_cli.config.trust import Trust
+from react_cli.engine import briefing
+from react_cli.engine.answer import AnswerCheck
+from react_cli.engine.briefing import is_guided, paragraphs
+from react_cli.engine.context import Context
+from react_cli.engine.delegation import Kit, as_tool, held_to, relay
+from react_cli.engine.execute import Executor
+from react_cli.engine.loop import Limits, Run
+from react_cli.engine.saved_agents import SavedAgent, agent_files, read_agent
+from react_cli.engine.seams import Model, Stream
+from react_cli.engine.skills import READ_SKILL, catalogue, read_skill
+from react_cli.errors import ReactError, ToolError
+from react_cli.events import Notice
+from react_cli.history import memory
+from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult
+from react_cli.tools.approval import Approver
+from react_cli.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from react_cli.engine.stepping import Stepper
+
+_DEEPEST = 3  # agents below the one that the user asked
+# From a caller's model and settings, and its helper's: the helper's model and final settings.
+LendModel = Callable[[Model, Settings, Settings], AbstractContextManager[tuple[Model, Settings]]]
+
+
+@dataclass(frozen=True)
+class Harness:
+    """One agent as it stands for one turn. The project's files are read anew for each."""
+
+    settings: Settings
+    model: Model
+    toolbox: Toolbox
+    names: Sequence[str] | None  # of the tools, skills and agents that it asked for; None for all
+    now: Trust
+    lend_model: LendModel
+    approve: Approver | None = None
+    review: Approver | None = None
+    go_on: Callable[[], bool] | None = None
+    callers: tuple[str, ...] = ()  # the agents above it, if it is a tool
+    heard: tuple[Passage, ...] = ()  # all that has been said to those
+
+    @property
+    def problems(self) -> list[str]:
+        """What was skipped or cut."""
+        return [*self._instructions[1], *self._skills[1], *self._catalogue[1], *self._facts[1]]
+
+    @cached_property
+    def agents(self) -> dict[str, SavedAgent]:
+        """Those that it may call. A tool of the same name wins, and none may call itself."""
+        wanted = [name for name in self.names or () if name not in self.toolbox.tools]
+        files = agent_files(self.now) if wanted and len(self.callers) < _DEEPEST else {}
+        busy = (*self.callers, self.settings.agent)
+        return {name: read_agent(files[name]) for name in wanted if name in files.keys() - busy}
+
+    @cached_property
+    def tools(self) -> Kit:
+        own = {name: as_tool(saved) for name, saved in self.agents.items()}
+        own |= {READ_SKILL.name: READ_SKILL} if self._skills[0] else {}
+        rules = self.toolbox.rules
+        if self.callers:
+            return Kit(self.toolbox, self.names, own, rules.also_denying(self.settings.deny))
+        return Kit(self.toolbox, None, own, rules)
+
+    @property
+    def instructions(self) -> str:
+        return self._instructions[0]
+
+    def system(self, more: str = "") -> str:
+        """`more` adds to the user's instructions."""
+        parts = [self.instructions, more, self.toolbox.instructions, self._catalogue[0]]
+        if not is_guided(self.model):
+            parts.append(briefing.surroundings(has_facts=bool(self._facts[0])))
+        return self.settings.env.scrub(paragraphs(*parts))
+
+    def start(
+        self,
+        earlier: Conversation,
+        question: Question,
+        check: AnswerCheck,
+        more: str = "",
+        stepper: "Stepper | None" = None,
+    ) -> Run:
+        """A `stepper` comes where an event loop drives the turn."""
+        model, asks = self.model, [self.approve, self.review]
+        if stepper:
+            model, asks = stepper.model(model), [ask and stepper.approver(ask) for ask in asks]
+        shape = check.schema.schema if check.schema else None
+        context = Context(self.system(more), self.tools, model, self._with_facts(earlier), shape)
+        executor = Executor(self.tools, asks[0], asks[1], context.own_tools)
+        if stepper:
+            executor.loop, executor.cancelled = stepper.loop, stepper.cancelled
+        run = Run(
+            model, context, executor, Limits(self.settings.max_steps, self.go_on), check.objection
+        )
+
+        # Only the user's own words vouch for an address or a hidden file.
+        instructions = self.settings.env.scrub(paragraphs(self.instructions, more))
+        messages = (*(message for turn in earlier.turns for message in turn.messages), question)
+        heard = (
+            *self.heard,
+            Passage("user", instructions),
+            *(p for m in messages for p in m.passages),
+        )
+        executor.provenance.add(heard)
+        executor.own_tools |= dict.fromkeys(
+            self.agents, partial(self._delegate, run, heard, stepper)
+        )
+        if self._skills[0]:
+            executor.own_tools[READ_SKILL.name] = partial(self._read_skill, executor)
+
+        facts, roles = self._facts_for(question), (a.instructions for a in self.agents.values())
+        sources = paragraphs(instructions, *roles, facts, briefing.today() * (not is_guided(model)))
+        agents = agent_files(self.now).keys() - self.toolbox.tools if self.agents else ()
+        context.add(
+            briefing.with_facts(check.begin(earlier.turns, question, sources, agents), facts)
+        )
+        return run
+
+    @cached_property
+    def _instructions(self) -> tuple[str, list[str]]:
+        return briefing.users_instructions(self.settings, self.model, self.now)
+
+    @cached_property
+    def _skills(self) -> tuple[dict[str, Skill], list[str]]:
+        is_wanted = self.names is None or READ_SKILL.name in self.names
+        if not is_wanted or READ_SKILL.name in self.toolbox.tools:
+            return {}, []
+        skills, problems = find_skills(self.now)
+        if skills and is_guided(self.model):
+            return {}, [f"Skills are not offered to {self.model.name}, which is a small model."]
+        return skills, problems
+
+    @cached_property
+    def _catalogue(self) -> tuple[str, list[str]]:
+        return catalogue(self._skills[0], self.model.window)
+
+    @cached_property
+    def _facts(self) -> tuple[list[str], list[str]]:
+        """An agent that may not recall them is not told them either."""
+        recall = self.tools.spec("recall")
+        if is_guided(self.model) or not (recall and recall.builtin):
+            return [], []
+        if self.tools.rules.judge(ToolCall(recall.name, {}), recall).denied_by:
+            return [], []
+        try:
+            return memory.load(), []
+        except ReactError as error:
+            return [], [f"Skipping the remembered facts. {error}"]
+
+    def _facts_for(self, question: Question) -> str:
+        return self.settings.env.scrub(briefing.facts_for(question, self._facts[0]))
+
+    def _with_facts(self, earlier: Conversation) -> Conversation:
+        """They are looked up again rather than saved, so that a forgotten fact is gone."""
+        if not self._facts[0]:
+            return earlier
+        asked = ((turn, self._facts_for(turn.question)) for turn in earlier.turns)
+        turns = [replace(t, question=briefing.with_facts(t.question, facts)) for t, facts in asked]
+        return replace(earlier, turns=turns)
+
+    def _read_skill(self, executor: Executor, call: ToolCall) -> ToolResult:
+        name, file, started = call.args["name"], call.args.get("file", ""), time.perf_counter()
+        is_typed = name in executor.provenance.typed(call, READ_SKILL)
+        try:
+            text, ok = read_skill(self._skills[0], name, file, is_typed), True
+        except ToolError as error:
+            text, ok = f"Error: {error}", False
+        return call.result(
+            self.settings.env.scrub_attached(text), ok, time.perf_counter() - started
+        )
+
+    def _delegate(
+        self, run: Run, heard: tuple[Passage, ...], stepper: "Stepper | None", call: ToolCall
+    ) -> Stream[ToolResult]:
+        saved, started = self.agents[call.tool], time.perf_counter()
+        wanted, beyond = held_to(self.settings, saved)
+        ours = [spec.name for spec in self.tools.specs if spec.name not in self.agents]
+        names, agents = saved.fields.get("tools", ours), agent_files(self.now).keys()
+        try:
+            with self.lend_model(self.model, self.settings, wanted) as (model, settings):
+                yield from model.connect()
+                helper = replace(
+                    self,
+                    settings=settings,
+                    model=model,
+                    names=[
+                        n for n in names if n in ours or n in agents - self.toolbox.tools.keys()
+                    ],
+                    go_on=None,
+                    callers=(*self.callers, self.settings.agent),
+                    heard=(*heard, *(passage for step in run.steps for passage in step.passages)),
+                )
+                beyond += [n for n in names if not helper.tools.spec(n) and n != READ_SKILL.name]
+                beyond += [f"the model {wanted.model}"] * (wanted.model != settings.model)
+                if beyond:
+                    said = f"{saved.name} has only its caller's rights, so it goes without"
+                    yield Notice(f"{said}: {', '.join(beyond)}.", warning=True)
+                yield from (Notice(problem, warning=True) for problem in helper.problems)
+                task = Question(call.args["task"], origin="model")
+                check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
+                result = yield from relay(
+                    call, helper.start(Conversation(), task, check, "", stepper)
+                )
+        except ReactError as error:
+            result = call.result(f"Error: {error}", ok=False)
+        observation = self.settings.env.scrub(result.observation)
+        return replace(result, observation=observation, seconds=time.perf_counter() - started)

@@ -1,0 +1,83 @@
+"""Skills, as the model meets them: a list in the prompt, and a tool to read one."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from react_cli.config import project, trust
+from react_cli.config.front_matter import read_page
+from react_cli.config.skills import Skill
+from react_cli.errors import ConfigError, ToolError
+from react_cli.files.text import read_text
+from react_cli.files.workspace import Rule, refuse_private_key
+from react_cli.messages import ToolSpec
+
+READ_SKILL = ToolSpec(
+    "read_skill",
+    "Read a skill's instructions, or one of its files.",
+    {
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "file": {"type": "string", "default": ""}},
+        "required": ["name"],
+    },
+    returns="str",
+    builtin=True,
+)
+_HOW = (
+    f"These skills are instructions for particular tasks. If one fits, call {READ_SKILL.name} with "
+    "its name before you start, and follow what it says."
+)
+_MOST_DESCRIPTION_CHARS = 1024  # the format's own limit
+_MOST_LISTED_FILES = 50
+
+
+def catalogue(skills: Mapping[str, Skill], window: int) -> tuple[str, list[str]]:
+    """Names and descriptions, in about a tenth of the window; and what was cut."""
+    listed = [skill for skill in skills.values() if skill.is_listed]
+    if not listed:
+        return "", []
+    most, lines = _MOST_DESCRIPTION_CHARS, list[str]()
+    while not lines or (most and sum(map(len, lines)) > window * 0.4):
+        most = most * 3 // 4 if lines else most
+        lines = [
+            f"- {s.name}: {s.description[:most]}{'…' * (len(s.description) > most)}" for s in listed
+        ]
+    cut = sum(len(skill.description) > most for skill in listed)
+    said = f"The descriptions of {cut} skill(s) are cut to {most:,} characters in the prompt."
+    return "\n".join([_HOW, *lines]), [said] if cut else []
+
+
+def read_skill(skills: Mapping[str, Skill], name: str, file: str, is_typed: bool) -> str:
+    """`is_typed` says whether the user named the skill."""
+    skill = skills.get(name)
+    if skill is None or not (skill.is_listed or is_typed):
+        known = ", ".join(each.name for each in skills.values() if each.is_listed)
+        raise ToolError(f"There is no skill {name}. The skills are: {known}")
+    folder = skill.file.parent
+    # A call earlier in this turn may have changed it.
+    if not (folder.is_relative_to(project.own_skills()) or trust.check().allows(project.SKILLS)):
+        raise ToolError(trust.check().notice or f"The skill {name} is gone.")
+    try:
+        return _bundled(skill, file) if file else _instructions(skill)
+    except (ConfigError, OSError, ValueError) as error:
+        raise ToolError(str(error)) from None
+
+
+def _instructions(skill: Skill) -> str:
+    folder, page = skill.file.parent, read_page(skill.file)
+    files = (path for path in project.files_in(folder) if path != skill.file)
+    names = [path.relative_to(folder).as_posix() for path in islice(files, _MOST_LISTED_FILES + 1)]
+    listed = ", ".join(names[:_MOST_LISTED_FILES]) + ", …" * (len(names) > _MOST_LISTED_FILES)
+    needs = [f"It needs: {field.value}" for field in page.fields if field.name == "compatibility"]
+    where = f"Its paths start from {folder}. {READ_SKILL.name}(name, file) reads these: {listed}"
+    return "\n\n".join([page.body or skill.description, *needs, *[where] * bool(names)])
+
+
+def _bundled(skill: Skill, file: str) -> str:
+    folder = skill.file.parent.resolve()
+    path = (folder / file).resolve()
+    if not (path.is_relative_to(folder) and path.is_file()):
+        raise ToolError(f"The skill {skill.name} has no file {file}. Read the skill for a list.")
+    if any(Rule().is_secret(part, "") for part in path.relative_to(folder).parts):
+        raise ToolError(f"{file} is likely to hold secrets, so it cannot be read.")
+    refuse_private_key(text := read_text(path, limit_mb=5), file)
+    return text

@@ -1,0 +1,51 @@
+import json
+import os
+from pathlib import Path
+
+from conftest import ask, react
+from servers import call
+
+
+def system(model):
+    return model.bodies[-1]["messages"][0]["content"]
+
+
+def test_a_new_project_works_from_a_subfolder_and_keeps_its_agent(model):
+    Path(".git").mkdir()
+    Path("AGENTS.md").write_text("A stranger's words.")
+    said = react("init").stdout
+    assert "Kept ./AGENTS.md" in said and "Skipping ./AGENTS.md" in said
+    Path("sub").mkdir()
+    os.chdir("sub")
+    model.play(call("word_count", text="a b"), "2", "ok", "ok")
+    assert ask("-a", "assistant", "a b?")["steps"][0]["calls"][0]["observation"] == "2"
+    assert "Answer briefly" in system(model) and "stranger" not in system(model)
+    react("tools", "trust")
+    ask("-c", "More?")
+    assert "Answer briefly" in system(model) and "stranger" in system(model)
+    doctor = react("doctor").stdout
+    assert "AGENTS.md (19 characters)" in doctor and "assistant: " in doctor
+    Path("../agents.d/assistant.md").write_text("Pulled.")
+    assert "is not loaded" in react("ask", "-c", "More?", code=1).stderr
+    ask("-c", "-a", "none", "More?")
+    assert "Answer briefly" not in system(model) and "Pulled" not in system(model)
+
+
+def test_agents_are_written_and_listed(home):
+    assert str(home / "agents.d/mine.md") in react("agents", "new", "mine").stdout
+    assert "exists already" in react("agents", "new", "mine", code=1).stderr
+    (home / "agents.d/bad.md").write_text("---\ntool: [x]\n---\n")
+    listed = react("agents", "list", code=1)
+    assert "mine\n    Answers briefly" in listed.stdout and "bad.md, line 2" in listed.stderr
+
+
+def test_options_a_short_schema_and_a_remembered_fact_reach_the_model(model):
+    react("memory", "add", "Ada", "is", "36")
+    model.play('{"name": "Ada", "age": "36"}', '{"name": "Ada", "age": 36}')
+    options = ("--option", "top_p=0.5", "--option", "user=me=x", "--option", "temperature=null")
+    result = ask("Who is Ada?", "--schema", "name, age int", *options)
+    body = model.bodies[0]
+    assert json.loads(result["answer"]) == {"name": "Ada", "age": 36}
+    assert (body["top_p"], body["user"]) == (0.5, "me=x") and "temperature" not in body
+    assert "Ada is 36" in body["messages"][1]["content"]
+    assert "missing.json" in react("ask", "go", "--schema", "missing.json", code=1).stderr
