@@ -40,6 +40,7 @@ def test_public_names():
         "Prompt",
         "ReactError",
         "Reply",
+        "Request",
         "Result",
         "ToolCall",
         "ToolError",
