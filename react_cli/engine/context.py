@@ -23,6 +23,7 @@ from react_cli.messages import (
     Question,
     RequestUsage,
     Step,
+    ToolResult,
     ToolSpec,
     to_json,
 )
@@ -221,21 +222,20 @@ class Context:
             return replace(message, attached=attached, images=message.images if room else ())
         if isinstance(message, Answer):
             return message
-        share = min(self._page_tokens, room // 3 // max(1, len(message.calls)))
-        calls = tuple(
-            replace(
-                call,
-                # A command's verdict comes last.
-                observation=self._clip(call.observation, share, call.tool in PROGRAMS),
-                images=call.images if share >= _IMAGE_TOKENS // 2 else {},
-            )
-            for call in message.calls
-        )
+        share = room // 3 // max(1, len(message.calls))
+        calls = tuple(self._fitted_call(call, share) for call in message.calls)
         shown = replace(message, calls=calls, rejected=message.rejected[: max(200, share * 2)])
         if room and _size(shown) < room // 2:
             return shown
         calls = tuple(replace(call, args=_short(call.args)) for call in calls)
         return replace(shown, thought=message.thought[:300], calls=calls)
+
+    def _fitted_call(self, call: ToolResult, share: int) -> ToolResult:
+        # Half of a skill would be followed as if it were all, and a command's verdict comes last.
+        tokens = share if call.tool == "read_skill" else min(share, self._page_tokens)
+        observation = self._clip(call.observation, tokens, with_end=call.tool in PROGRAMS)
+        images = call.images if share >= _IMAGE_TOKENS // 2 else {}
+        return replace(call, observation=observation, images=images)
 
     def _clip(self, text: str, tokens: int, with_end: bool = False) -> str:
         sample = text[: max(1, tokens * 4)]

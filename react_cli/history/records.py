@@ -38,7 +38,7 @@ def step_json(step: Step) -> Json:
 
 
 def result_json(result: Result) -> Json:
-    usage = result.usage
+    usage, extras = result.usage, {"error": result.error or None, "value": result.value}
     return {
         "answer": result.answer,
         "status": result.status,
@@ -53,7 +53,7 @@ def result_json(result: Result) -> Json:
             "cost_usd": usage.cost_usd,
             "seconds": round(usage.seconds, 3),
         },
-    } | ({"error": result.error} if result.error else {})
+    } | {name: value for name, value in extras.items() if value is not None}
 
 
 def call_record(call: ToolResult, for_undo: bool = True) -> Json:

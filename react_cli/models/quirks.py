@@ -127,9 +127,7 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
                 return replace(quirks, cap_name=other)
             return add("refused" if is_about_the_name else "unsuited", "cap")
     has_old_images = without_old_images(sent["messages"]) != sent["messages"]
-    if has_old_images and re.search(
-        "image|vision|multimodal|must be a string|after role 'tool'", words
-    ):
+    if has_old_images and re.search("image|vision|multimodal|must be a string", words):
         return add("unsuited", "old_images")
     for name, naming in _OPTIONAL.items():
         was_sent = name in sent or any(name in message for message in sent["messages"])
@@ -148,9 +146,6 @@ def without_old_images(messages: list[Json]) -> list[Json]:
         text = "\n".join(part["text"] for part in parts if part["type"] == "text")
         if parts and (at < latest or TOOL_IMAGES in text):
             text = f"{text.replace(TOOL_IMAGES, '')}\n[An image was left out here.]".lstrip()
-            if kept and kept[-1]["role"] == "tool":  # some servers let no user follow a tool
-                message = kept.pop()
-                text = f"{message['content']}\n{text}"
             message = message | {"content": text}
         kept.append(message)
     return kept

@@ -21,7 +21,7 @@ from react_cli.tools.images import Images
 from react_cli.tools.plugins import sources
 from react_cli.tools.plugins.discovery import IMPORT_SECONDS, Consent, Plugins
 from react_cli.tools.rules import Rules
-from react_cli.tools.running import FunctionTools, Job, Overdue, Tool
+from react_cli.tools.running import BUILTIN_FOLDER, FunctionTools, Job, Overdue, Tool
 from react_cli.tools.schema import free_name
 from react_cli.tools.threads import Turns
 from react_cli.tools.work.bench import Workbench
@@ -34,9 +34,19 @@ def function_tool(target: Any) -> Tool:
 
 
 class Toolbox:
-    def __init__(self, settings: Settings, chosen: Iterable[Any] | None, consent: Consent) -> None:
-        """`chosen` holds functions, and names of tools to pick; None picks all that are found."""
-        self._settings = settings
+    def __init__(
+        self,
+        settings: Settings,
+        chosen: Iterable[Any] | None,
+        consent: Consent,
+        served: bool = False,
+    ) -> None:
+        """`chosen` holds functions, and names of tools to pick; None picks all that are found.
+
+        A toolbox that is `served` has only the built-ins that are named, and no MCP servers:
+        we may be one of them.
+        """
+        self._settings, self._served = settings, served
         self._everything = chosen is None
         chosen = list(chosen or ())
         self._names = [each for each in chosen if isinstance(each, str)]
@@ -47,7 +57,7 @@ class Toolbox:
         import_seconds = min(IMPORT_SECONDS, max(settings.tool_timeout, 3))
         self.plugins = Plugins(settings.env, consent, import_seconds)
         self.rules, self.bench, self._images = Rules.of(settings), Workbench(settings), Images()
-        self._work = self.bench.tools if self._everything or self._names else []
+        self._work = self.bench.tools if self._names or (self._everything and not served) else []
         self.excused: Collection[str] = ()  # chosen names that the agent provides, if no tool does
         self.tools: dict[str, Tool] = {}
         self.instructions = ""  # what MCP servers say about their tools, for the model's prompt
@@ -70,6 +80,8 @@ class Toolbox:
 
     def _folders(self, now: trust.Trust) -> list[Path]:
         standing = sources.standing_folders(now) if self._everything or self._names else []
+        if self._served and self._everything:
+            standing.remove(BUILTIN_FOLDER)
         named = self._settings.tool_folders(now)
         if missing := [each for each in named if not each.is_dir()]:
             raise ConfigError(f"The tools folder {missing[0]} does not exist. Check the path.")
@@ -82,7 +94,7 @@ class Toolbox:
             now = trust.check()
             found = sources.plugin_files(self._folders(now), now)
             problems: list[str] = []
-            if self._everything or self._names:
+            if (self._everything or self._names) and not self._served:
                 servers, problems = sources.mcp_servers(self._settings.env, now)
                 found += servers
             if found:
@@ -215,8 +227,6 @@ class Toolbox:
     def stop(self, call: ToolCall) -> None:
         """End a call if that can be done, and see that it does not start if it has yet to."""
         self._stops.setdefault(call.id, Future()).cancel()
-        if (tool := self.tools.get(call.tool)) and tool.source:
-            self.plugins.pool.stop(tool.source)
 
     def close(self) -> None:
         self.plugins.close()

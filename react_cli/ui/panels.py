@@ -43,12 +43,12 @@ def _as_code(text: str, language: str, whole: bool) -> Text:
     lines = text.rstrip("\n").split("\n")
     kept = lines if whole else [x[:200] + "…" * (len(x) > 200) for x in lines[:_CODE_LINES]]
     code = revealed("\n".join(kept).replace("\t", "⇥   " if icon("⇥") else "\t"))
+    drawn = Text(code)
     if language == "diff":
         drawn = Text("\n").join(Text(x, _DIFF_STYLES.get(x[:1], "")) for x in code.split("\n"))
-    elif len(code) < _MOST_HIGHLIGHTED:
-        drawn = Text(code, spans=Syntax(code, language, theme="ansi_light").highlight(code).spans)
-    else:
-        drawn = Text(code)
+    elif len(code) < _MOST_HIGHLIGHTED:  # the colours alone, so that no lexer alters the text
+        for span in Syntax(code, language, theme="ansi_light").highlight(code).spans:
+            drawn.stylize(span.style, span.start, span.end)
     if more := len(lines) - len(kept):
         drawn.append(f"\n… {more:,} more lines", "dim")
     return drawn

@@ -126,6 +126,8 @@ class NativeProtocol:
             results.append({"role": "tool", "tool_call_id": call_id, "content": call.observation})
         thought = "" if own.get("thought_is_reasoning") else step.thought
         messages = [said | {"content": thought or None, "tool_calls": calls}, *results]
-        if step.images:  # a tool's own message may hold only text
-            messages.append(from_user(TOOL_IMAGES, step.images))
+        if step.images:  # only a user's message holds them, and some servers let none follow a tool
+            between = {"role": "assistant", "content": "I will look at the images."}
+            between |= {"reasoning_content": ""} if "reasoning_content" in self._needs else {}
+            messages += [between, from_user(TOOL_IMAGES, step.images)]
         return with_last_words(messages, step.note) if step.note else messages

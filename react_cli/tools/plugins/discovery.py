@@ -232,8 +232,9 @@ class Plugins:
         if job.wanted.done():  # if it is stopped after this, this is the worker that is killed
             raise ToolError(NOT_STARTED)
         message = {"do": "call", "source": source.target, "args": job.args, "typed": job.typed}
+        message |= how | {"timeout": job.timeout}
         try:
-            reply = worker.request(message | how | {"timeout": job.timeout}, job.timeout)
+            reply = worker.request(message, job.timeout, job.wanted)
         except TimeoutError:
             worker.retire()
             raise

@@ -29,12 +29,13 @@ class Worker:
         stderr = None if show_prints else subprocess.DEVNULL
         self._process = spawn("react_cli.tools.plugins.worker_main", env, python, stderr)
         self._pending: dict[int, Future[Any]] = {}
+        self._unwanted: set[int] = set()
         self._ids = itertools.count()
         self._writing = threading.Lock()
         self.usable, self._killed = True, False
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def request(self, message: Json, timeout: float) -> Any:
+    def request(self, message: Json, timeout: float, wanted: Future[None] | None = None) -> Any:
         """The worker's reply. Raises ToolError for a failure, and Overdue."""
         reply: Future[Any] = Future()
         number = next(self._ids)
@@ -44,6 +45,8 @@ class Worker:
             with self._writing:
                 self._process.stdin.write(json.dumps(message | {"id": number}).encode() + b"\n")
                 self._process.stdin.flush()
+            if wanted:
+                wanted.add_done_callback(lambda _: self._abandon(number))
             return result_of(reply, timeout)
         except TimeoutError:
             raise Overdue(lambda: self._killed) from None
@@ -54,10 +57,15 @@ class Worker:
             if not self.usable:
                 self.retire()
 
+    def _abandon(self, number: int) -> None:
+        if number in self._pending:
+            self._unwanted.add(number)
+            self.retire()
+
     def retire(self) -> None:
-        """Take no more calls, and die once those that are still running have ended."""
+        """Take no more calls, and die once those that are still wanted have ended."""
         self.usable = False
-        if not self._pending:
+        if set(self._pending) <= self._unwanted:
             self.kill()
 
     def kill(self) -> None:
