@@ -6,8 +6,7 @@ then taken into account: so a type is never wrong, and a clean file is read only
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from react_cli.files.tables.cells import MISSING, Seems, excerpt, seems
@@ -18,25 +17,31 @@ from react_cli.files.tables.sql import quoted
 
 MISFIT = "A value does not fit its column"
 _CODE = re.compile(r"(?=\S*\d|\S+[a-z][A-Z])(?=\S*[a-z])[\w+/=-]+")  # such as qT7z
+_TIME_LIKE = r"(?<![^\0])(?:\d+\.? )?[^\W\d]{3,9}\.? \d{4}(?![^\0])|\d+:\d\d ?[A-Za-z]+|\d+/\d{4}"
 _GLANCE = 50
+
+
+def _glance_at(values: Collection[str]) -> list[str]:
+    return list(values)[:: len(values) // _GLANCE + 1]
 
 
 class Column:
     def __init__(self, name: str, sample: Iterable[str | None]) -> None:
         self.name = name
-        self._seen = Counter(filter(None, sample))
-        self._missing = [value for value in self._seen if value.lower() in MISSING]
+        self._seen: dict[str, None] = {}  # a set, in the order of the file
+        self._missing: list[str] = []
+        self._see(filter(None, sample))
         self._first_reading: Reading | None = None
         self._is_text = False
         self.reading = Reading()
 
     def read(self, db: Any, context: Context) -> None:
-        values = Counter({v: n for v, n in self._seen.items() if v.lower() not in MISSING})
-        glanced = [value for value, _ in values.most_common(_GLANCE)]
+        values = {value: None for value in self._seen if value not in self._missing}
+        glanced = _glance_at(values)
         reading = None
         if not values:
             reading = Reading(unsettled="false")
-        elif {value.lower() for value in values} <= {"true", "false"}:
+        elif all(value.lower() in ("true", "false") for value in values):
             reading = Reading("CASE lower(v) WHEN 'true' THEN true WHEN 'false' THEN false END")
         elif not self._is_text and any(seems(value) is not Seems.WORDS for value in glanced):
             reading = read_dates(db, values, context) or read_numbers(values, context)
@@ -46,10 +51,13 @@ class Column:
         self.reading = reading or Reading()
         self._first_reading = self._first_reading or self.reading
 
-    def learn(self, misfits: Counter[str]) -> None:
+    def learn(self, misfits: list[str]) -> None:
         """Values seen before that still do not fit never will."""
-        self._is_text = misfits.keys() <= self._seen.keys()
-        self._seen.update(misfits)
+        self._is_text = all(value in self._seen for value in misfits)
+        self._see(misfits)
+
+    def _see(self, values: Iterable[str]) -> None:
+        self._seen |= dict.fromkeys(values)
         self._missing = [value for value in self._seen if value.lower() in MISSING]
 
     @property
@@ -89,8 +97,8 @@ class Column:
 
     @property
     def _is_codes(self) -> bool:
-        glanced = self._seen.most_common(_GLANCE)
-        return sum(bool(_CODE.fullmatch(value)) for value, _ in glanced) * 2 > len(glanced)
+        glanced = _glance_at(self._seen)
+        return sum(bool(_CODE.fullmatch(value)) for value in glanced) * 2 > len(glanced)
 
     def _example(self, pattern: str) -> str:
         return found[0] if (found := re.search(pattern, "\0".join(self._seen))) else ""
@@ -102,6 +110,10 @@ class Column:
             return notes + [f"In {self.name}, {marks} was read as empty."] * bool(marks)
         if is_ordered and (pair := self._misordered()):
             notes.append(f"{self.name} is sorted as text, so {pair[0]!r} comes before {pair[1]!r}.")
+        elif is_ordered and not self.reading.twins and (when := self._example(_TIME_LIKE)):
+            notes.append(
+                f"{self.name} is sorted as text, not by time, as {when!r} is no full date."
+            )
         spellings: dict[str, str] = {}
         for value in () if self._is_codes else self._seen:
             value = unicodedata.normalize("NFC", value)

@@ -1,7 +1,7 @@
 """Read a column as dates or times, if that loses nothing."""
 
 import re
-from collections import Counter
+from collections.abc import Collection
 from datetime import date
 from typing import Any
 
@@ -14,9 +14,9 @@ _YEARS_AHEAD = 10  # a two-digit year is at most this far in the future
 _ZONE_NAME = " ?(Z|UTC|GMT)$"
 
 
-def read_dates(db: Any, values: Counter[str], context: Context) -> Reading | None:
+def read_dates(db: Any, values: Collection[str], context: Context) -> Reading | None:
     """None if the values are not dates for the most part."""
-    example, counts = shapes_of(values.elements())
+    example, counts = shapes_of(values)
     parts = {s: found for s in example if (found := DATE.fullmatch(s)) and _day_formats(found)}
     if sum(counts[shape] for shape in parts) < MOSTLY * counts.total():
         return None
@@ -36,7 +36,7 @@ def read_dates(db: Any, values: Counter[str], context: Context) -> Reading | Non
     is_open = strays["dmy"] == strays["mdy"]
     order = min(_ORDERS, key=lambda order: len(strays[order]))
     order = (context.the_proved(_ORDERS) or order) if is_open else order
-    if sum(values[stray] for stray in strays[order]) > MOSTLY * counts.total():
+    if len(strays[order]) > MOSTLY * counts.total():
         return None
     if is_open and differing and not context.the_proved(_ORDERS):
         note = (

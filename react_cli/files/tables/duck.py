@@ -112,7 +112,9 @@ class Duck:
                     for table in unchecked:
                         self._catalog.reload(table)
                 elif str(error).startswith("Permission Error"):
-                    raise QueryError("The SQL may read only the tables at `path`.") from None
+                    raise QueryError(
+                        "The SQL may read only these tables, by their names."
+                    ) from None
                 else:
                     raise
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 from react_cli.errors import ConfigError
 from react_cli.files.text import detect
-from react_cli.files.workspace import Skipped, walk
+from react_cli.files.workspace import walk
 
 Kind = Literal["delimited", "json", "workbook", "parquet", "sqlite"]
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -36,9 +36,9 @@ _NOT_A_TABLE = {
 _MOST_MB = 1000
 
 
-def table_files(folder: Path, skipped: Skipped | None = None) -> list[Path]:
+def table_files(folder: Path) -> list[Path]:
     """The files in and below a folder that are named as tables, shallowest first."""
-    root, files = Path.cwd().resolve(), walk(folder.resolve(), skipped)
+    root, files = Path.cwd().resolve(), walk(folder.resolve())
     return [root / path for path in files if os.path.splitext(path)[1].lower() in TABLE_SUFFIXES]
 
 

@@ -70,7 +70,12 @@ class Grid:
         previous = None  # of the usual kind, but the last of those may be a total with no label
         rows = iter(rows)
         for row in rows:
-            if self._is_header_again(row) or (row.cells[0][:1] in "-=:+" and is_rule(row)):
+            if self._is_header_again(row):  # so what stands above it is a foot, or its title
+                yield from [self._fitted(previous)] if previous else ()
+                yield from self._judged(held, are_last=True)
+                previous, held = None, []
+                self._name(_SET_ASIDE, row)
+            elif row.cells[0][:1] in "-=:+" and is_rule(row):
                 self._name(_SET_ASIDE, row)
             elif self._is_odd(row, held) and len(held) < _MOST_HELD:
                 held.append(row)
@@ -140,7 +145,8 @@ class Grid:
             return is_comment(row) and bool(figures) and not has_figures
         if len(self.names) == 1:
             return is_misplaced and is_comment(row)
-        is_remark = _REMARK.match(text) or (len(self.names) > 2 and len(text.split()) > 4)
+        is_lone = len(row.cells) == 1  # with none of the separators that an empty cell leaves
+        is_remark = _REMARK.match(text) or len(text.split()) > (2 if is_lone else 4)
         return is_comment(row) or (is_last and bool(is_closed or is_remark or is_misplaced))
 
     def _is_unlabelled_total(self, last: Row) -> bool:

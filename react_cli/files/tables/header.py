@@ -39,7 +39,10 @@ def find_header(rows: list[Row], known: Collection[str] = ()) -> Header:
     at += _is_a_sentence(rows[at : at + 4])
     first, body = rows[at], _until_next_table(rows[at + 1 :])
     figures = _figure_columns(body)
-    if _is_data(first, body, figures):
+    is_data = _is_data(first, body, figures)
+    if is_data and at and not first.follows_gap and _could_head(rows[at - 1]):
+        return Header(rows[at - 1].cells, rows[: at - 1], [rows[at - 1]], figures)
+    if is_data:
         width = max(len(row.cells) for row in [first, *body])
         note = f"There is no header: line {first.line} is a row, and the columns are numbered."
         return Header([""] * width, rows[:at], [], figures, note)
@@ -72,7 +75,7 @@ def is_rule(row: Row) -> bool:
 
 def _first_full_row(rows: list[Row]) -> int:
     """A title leaves empty many of the columns that most rows fill."""
-    start = next((at for at, row in enumerate(rows) if not is_comment(row)), 0)
+    start = next((at for at, row in enumerate(rows) if not _is_preamble(row)), 0)
     body = rows[start:]
     wide = [row for row in body if row.filled > 1] if _is_wide(body) else body
     counts = Counter(n for row in wide for n, text in enumerate(row.cells) if text)
@@ -81,9 +84,19 @@ def _first_full_row(rows: list[Row]) -> int:
         named = sum(bool(cell(row, n)) for n in usual) + (not row.cells[0] and 0 in usual)
         if at >= start and named > 0.7 * len(usual) and (row.filled > 1 or len(usual) < 3):
             # Some programs write the header itself as a comment.
-            is_commented = at == start > 0 and len(rows[at - 1].cells) == len(row.cells) > 1
-            return at - (is_commented and _has_figures(row) and not _has_figures(rows[at - 1]))
+            is_as_wide = at == start > 0 and len(rows[at - 1].cells) == len(row.cells) > 1
+            return at - (is_as_wide and _has_figures(row) and not _has_figures(rows[at - 1]))
     return start
+
+
+def _is_preamble(row: Row) -> bool:
+    is_detail = row.filled == 2 and row.cells[0].endswith(":") and not row.cells[1].endswith(":")
+    return is_detail or is_comment(row)
+
+
+def _could_head(row: Row) -> bool:
+    """Though it names few of the columns."""
+    return row.filled > 1 and not (_has_figures(row) or row.is_spaced or _is_preamble(row))
 
 
 def _is_wide(rows: list[Row]) -> bool:

@@ -1,7 +1,7 @@
 """Read a column as numbers, if that loses nothing."""
 
 import re
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from react_cli.files.numbers import GROUPERS, UNSIGNED, read_number
@@ -19,9 +19,9 @@ _MARKS, _ORDINAL = ".,", {"st", "nd", "rd", "th"}
 _Parts = dict[str, re.Match[str]]  # by shape
 
 
-def read_numbers(values: Counter[str], context: Context) -> Reading | None:
+def read_numbers(values: Collection[str], context: Context) -> Reading | None:
     """None if the values are not numbers for the most part."""
-    example, counts = shapes_of(values.elements())
+    example, counts = shapes_of(values)
     parts = {s: found for s in example if (found := NUMBER.fullmatch(s)) and _is_signed_once(found)}
     fitting = {
         mark: {s for s, found in parts.items() if re.fullmatch(UNSIGNED[mark], found["digits"])}
@@ -93,7 +93,7 @@ def _is_one_currency(units: dict[str, str]) -> bool:
     return "" in units and bool(re.fullmatch(CURRENCY, "".join(units)))
 
 
-def _version_like(values: Counter[str], shapes: dict[str, str], context: Context) -> str:
+def _version_like(values: Collection[str], shapes: dict[str, str], context: Context) -> str:
     """A value such as 2.10 that differs from 2.1 in the same column, or under such a heading."""
     if not all(re.fullmatch(r"\d+(\.\d+)?", shape) for shape in shapes):
         return ""

@@ -1,7 +1,7 @@
 """One way to read a column of text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from react_cli.files.tables.cells import excerpt
@@ -49,9 +49,8 @@ class Context:
         return Reading(note=note, twins={kind: value})
 
 
-def shapes_of(values: Iterable[str]) -> tuple[dict[str, str], Counter[str]]:
+def shapes_of(values: Collection[str]) -> tuple[dict[str, str], Counter[str]]:
     """With 9 for each digit but 0, few spellings are left to judge: an example, and a count."""
-    values = list(values)
     shapes = "\0".join(values).translate(_SHAPE).split("\0")
     return dict(zip(shapes, values, strict=False)), Counter(shapes)
 

@@ -28,7 +28,8 @@ def parse(db: Any, sql: str) -> Statement:
         raise QueryError(READ_ONLY)
     tree = json.loads(db.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
     if tree["error"]:
-        raise QueryError(READ_ONLY)
+        needs_values = " A PIVOT must list its values, with IN." * ("pivot" in sql.lower())
+        raise QueryError(READ_ONLY + needs_values)
     found, own_names = Statement(), set()
     for node in _nodes(tree):
         kind = str(node.get("type"))

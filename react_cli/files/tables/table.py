@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +80,7 @@ class Table:
         taught = [(self.columns[n], new) for n, new in zip(numbers, misfits, strict=True) if new]
         self._examined |= {n for n, new in zip(numbers, misfits, strict=True) if not new}
         for column, new in taught:
-            column.learn(Counter(new))
+            column.learn(new)
         self._read(db, [column for column, _ in taught])
         return bool(taught)
 

@@ -51,6 +51,10 @@ LINES = [
     ("a,n / x,1 / a,n / y,2", "sum(n)", "3", "line 3"),
     ("a,n,m / x,1,2 / y,3,4 /  / Costs / k,v,w / p,5,6", "SELECT sum(n), (SELECT sum(v) FROM t_2) FROM t", "4,5", "Another table"),
     ("| a | n | / |---|---| / | x | 1 | / | y | 2 |", "sum(n)", "3", "line 2"),
+    ("Date:,2024-01-01 / Owner:,Ann / item,n / a,1 / b,3", "sum(n)", "4", "Owner"),
+    ("a,n / x,1 / y,2 / End of report", "count(*)", "2", "End of report"),
+    ("Jan /  / i,n / a,1 / b,2 /  / Feb /  / i,n / a,3 / b,4", "count(*)", "4", "'Feb'"),
+    ("name,,,n / a,7,2,3 / b,4,5,6", "sum(n)", "9", ""),
     ("price / 1,5 / 2,25", "sum(price)", "3.75", ""),
     ("a,n\r\r\nx,1\r\r\ny,2\r\r\n", "sum(n)", "3", ""),
     ("c,n\nMálaga,1\nMálaga,2\nO".encode() + b"\x92Hare,3\n", "count(*) FILTER (c = 'Málaga')", "2", "1 byte"),
@@ -72,6 +76,7 @@ VALUES = [
     ("qT7z / Qt7Z", "count(DISTINCT v)", "2", ""),
     ("Oslo / OSLO", "count(DISTINCT v), count(DISTINCT v_text)", "1,2", "count as the same"),
     ("6'1 / 5'11", "max(v)", "6'1", ""),
+    ("Jan 2024 / Feb 2024", "max(v)", "Jan 2024", "not by time"),
     ("9:30 / 10:15", "max(v)", "9:30", "sorted as text"),
     ("2.750 / 14.000 / 600", "sum(v_thousands), sum(v_decimal)", "17350,616.75", "two ways"),
     ("$1,200.50 / ($30.00) / -$5 / 7", "sum(v)", "1172.5", "in $"),
@@ -91,6 +96,7 @@ REFUSED = [
     ("2020-02-30 / 2020-01-01 / 2020-01-02", "max(v)", "2020-02-30"),
     ("£40 / $15 / ¥900", "sum(v)", "units differ"),
     ("12 kg / 500 g", "max(v)", "units differ"),
+    ("soon / soon / soon / 3", "max(v)", "'soon'"),
     ("50% / 0.5", "sum(v)", "units differ"),
     ("2.750 / 14.000 / 600", "sum(v)", "two ways"),
 ]
@@ -117,9 +123,10 @@ def test_a_query_that_would_mislead_is_refused_with_the_way_on(values, sql, said
         ask(column(values), sql)
 
 
-def test_a_row_with_too_many_cells_is_named():
+@pytest.mark.parametrize("last", ["y,3", "y,3,400"])
+def test_a_row_with_too_many_cells_is_named(last):
     with pytest.raises(ToolError, match=r"line 2 \('x, 1, 200'\) has more cells"):
-        ask("a,n / x,1,200 / y,3", "sum(n)")
+        ask(f"a,n / x,1,200 / {last}", "sum(n)")
 
 
 def test_one_column_settles_how_another_is_read():
