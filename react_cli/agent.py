@@ -21,14 +21,7 @@ from react_cli.engine.seams import Model, Stream, drain
 from react_cli.errors import ConfigError, ReactError
 from react_cli.events import Event, Finished, Notice
 from react_cli.history.conversation import Journal
-from react_cli.messages import (
-    Conversation,
-    Json,
-    Prompt,
-    Question,
-    Result,
-    Usage,
-)
+from react_cli.messages import Conversation, Json, Prompt, Question, Result, Usage
 from react_cli.models.served import ServedModel
 from react_cli.tools.approval import Approver
 

@@ -36,7 +36,7 @@ class Assembly:
         review: Approver | None,
     ) -> None:
         """`options` are those of `Settings`, each None if it was not given."""
-        given = options | {"tools": tools, "agent": agent}
+        given = options | {"model": options["model"] or model, "tools": tools, "agent": agent}
         self._given = {name for name, value in given.items() if value is not None}
         self.saved = load_agent(agent)
         self._plain = Settings.resolve(**options)  # as they would be with no saved agent

@@ -1,78 +1,23 @@
-"""The whole command line. A command's module is imported as it runs, so `--help` is instant."""
+"""The command line. A command's module is imported as it runs, so `--help` is instant."""
 
-import re
-from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand, TyperGroup
 
 from react_cli import __version__
+from react_cli.cli import groups
 from react_cli.cli import options as o
 from react_cli.cli.options import Options
+from react_cli.cli.parsing import FLAGS_OFF, PLAIN, AskOrChat, TakesText
 from react_cli.errors import ReactError
 
-_PLAIN: dict[str, Any] = {
-    "rich_markup_mode": None,  # loading Rich for the help would double its time
-    "pretty_exceptions_enable": False,  # those show local variables, keys among them
-}
-# Typer loads pydantic to check any value but a plain bool, and its own flags default to None.
-_FLAGS_OFF = {"default_map": {"help": False, "install_completion": False, "show_completion": False}}
-
-
-class _AskOrChat(TyperGroup):
-    """With no command, a question is asked, and anything else starts a chat."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        own = {name for option in self.get_params(ctx) for name in option.opts}
-        if ctx.resilient_parsing:
-            pass  # the shell is completing a word
-        elif not args or (args[0].startswith("-") and args[0] not in own):
-            try:
-                self.commands["chat"].make_context("chat", list(args), ctx)
-                args = ["chat", *args]
-            except typer.TyperException:
-                args = ["ask", *args]
-        elif " " in args[0]:  # no command has a space in it
-            args = ["ask", *args]
-        return super().parse_args(ctx, args)
-
-
-class _TakesText(TyperCommand):
-    """A word such as `-3+4` is text, since it has not the shape of an option."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
-        options, words, rest = list[str](), list[str](), iter(args)
-        for word in rest:
-            if word == "--":
-                words += rest
-            elif re.fullmatch(r"--[\w-]+|-[A-Za-z]+", word):
-                last = word if word[1] == "-" else f"-{word[-1]}"
-                options += [word, *islice(rest, last in valued)]
-            elif re.match(r"--[\w-]+=", word) or word[:2] in valued:
-                options.append(word)
-            else:
-                words.append(word)
-        lacks_value = options and options[-1] in valued
-        return super().parse_args(ctx, options if lacks_value else [*options, "--", *words])
-
-
 app = typer.Typer(
-    cls=_AskOrChat, context_settings={"help_option_names": ["-h", "--help"], **_FLAGS_OFF}, **_PLAIN
+    cls=AskOrChat, context_settings={"help_option_names": ["-h", "--help"], **FLAGS_OFF}, **PLAIN
 )
 
 
-def _group(name: str, help: str) -> typer.Typer:
-    group = typer.Typer(help=help, no_args_is_help=True, context_settings=_FLAGS_OFF, **_PLAIN)
-    app.add_typer(group, name=name)
-    return group
-
-
-tools_app = _group("tools", "See, try, write and trust tools.")
-agents_app = _group("agents", "See and write saved agents.")
-history_app = _group("history", "Find, read, export and delete saved conversations.")
-memory_app = _group("memory", "Add, list and delete the facts that the agent was told to remember.")
+for group in groups.GROUPS:
+    app.add_typer(group)
 
 
 def run(arguments: list[str]) -> int:
@@ -105,7 +50,7 @@ def react(
     """Ask a question, and watch an agent think, act and observe. With no command, it chats."""
 
 
-@app.command(cls=_TakesText)
+@app.command(cls=TakesText)
 def ask(
     ctx: typer.Context,
     question: Annotated[
@@ -262,7 +207,7 @@ def serve(
 
 @app.command()
 def init() -> None:
-    """Make this folder a project: write AGENTS.md, tools.d and agents.d to start from."""
+    """Write AGENTS.md, tools.d and agents.d here, to start from."""
     from react_cli.cli.commands import agents
 
     agents.init()
@@ -291,153 +236,3 @@ def doctor(
     from react_cli.cli.commands import doctor
 
     doctor.doctor(Options.among(ctx.params), clear)
-
-
-@tools_app.command("list")
-def list_tools(
-    ctx: typer.Context,
-    tools_dir: o.ToolsDir = None,
-    tools: o.Tools = None,
-    tool_timeout: o.ToolTimeout = None,
-    yes: o.Yes = False,
-    as_json: o.Json = False,
-) -> None:
-    """List the tools on offer, and say which files were set aside."""
-    from react_cli.cli.commands import tools as command
-
-    command.list_tools(Options.among(ctx.params))
-
-
-@tools_app.command("run", cls=_TakesText)
-def run_tool(
-    ctx: typer.Context,
-    name: str,
-    args: Annotated[o.Texts, typer.Argument()] = None,
-    tools_dir: o.ToolsDir = None,
-    tools: o.Tools = None,
-    tool_timeout: o.ToolTimeout = None,
-    yes: o.Yes = False,
-    allow: o.Allow = None,
-    deny: o.Deny = None,
-    sandbox: o.Sandbox = False,
-) -> None:
-    """Call a tool with no model. ARGS is JSON, name=value pairs, or values in order."""
-    from react_cli.cli.commands import tools as command
-
-    command.run(Options.among(ctx.params), name, args or [])
-
-
-@tools_app.command()
-def new(ctx: typer.Context, name: str, tools_dir: o.ToolsDir = None) -> None:
-    """Write a tool to start from, in a trusted ./tools.d or else in your own."""
-    from react_cli.cli.commands import tools
-
-    tools.new(Options.among(ctx.params), name)
-
-
-@tools_app.command()
-def login(server: str) -> None:
-    """Sign in to an MCP server that uses OAuth."""
-    from react_cli.cli.commands import tools
-
-    tools.login(server)
-
-
-@tools_app.command()
-def trust(
-    folder: Annotated[str, typer.Argument(metavar="DIR")] = ".", revoke: o.Revoke = False
-) -> None:
-    """Let a project's tools, settings, instructions, skills and agents take effect."""
-    from react_cli.cli.commands import tools
-
-    tools.trust(folder, revoke)
-
-
-@agents_app.command("list")
-def list_agents() -> None:
-    """List the saved agents, and say what is wrong with any."""
-    from react_cli.cli.commands import agents
-
-    agents.list_agents()
-
-
-@agents_app.command("new")
-def new_agent(name: str) -> None:
-    """Write an agent to start from, in the project's agents.d or else in your own."""
-    from react_cli.cli.commands import agents
-
-    agents.new(name)
-
-
-@history_app.command("list", context_settings=_FLAGS_OFF)
-def list_conversations(everything: o.All = False, as_json: o.Json = False) -> None:
-    """List the latest conversations."""
-    from react_cli.cli.commands import history
-
-    history.list_conversations(-1 if everything else 20, as_json)
-
-
-@history_app.command()
-def show(
-    ctx: typer.Context,
-    conversation: o.Id = None,
-    verbose: o.Verbose = False,
-    quiet: o.Quiet = False,
-) -> None:
-    """Show a conversation, step by step."""
-    from react_cli.cli.commands import history
-
-    history.show(Options.among(ctx.params), conversation)
-
-
-@history_app.command()
-def search(words: list[str], limit: o.Limit = 20, as_json: o.Json = False) -> None:
-    """Search questions, answers and tool activity."""
-    from react_cli.cli.commands import history
-
-    history.search(" ".join(words), limit, as_json)
-
-
-@history_app.command()
-def export(
-    conversation: o.Id = None,
-    form: o.Format = None,
-    as_json: o.Json = False,
-    output: o.Output = None,
-) -> None:
-    """Write a conversation as Markdown, or as JSON that `react replay` can run."""
-    from react_cli.cli.commands import history
-
-    history.export(conversation, "json" if as_json else form and form.lower(), output)
-
-
-@history_app.command()
-def delete(conversations: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
-    """Delete conversations for good."""
-    from react_cli.cli.commands import history
-
-    history.delete(conversations)
-
-
-@memory_app.command("add", cls=_TakesText)
-def add_fact(words: Annotated[list[str], typer.Argument(metavar="FACT")]) -> None:
-    """Remember a fact, quoted or not."""
-    from react_cli.cli.commands import memory
-
-    memory.add(" ".join(words))
-
-
-@memory_app.command("list")
-def list_facts() -> None:
-    """List the facts, each with its number."""
-    from react_cli.cli.commands import memory
-
-    memory.list_facts()
-
-
-@memory_app.command("delete")
-def delete_facts(numbers: Annotated[list[int], typer.Argument(metavar="NUMBER", min=1)]) -> None:
-    """Forget facts, by their numbers in the list."""
-    from react_cli.cli.commands import memory
-
-    memory.delete(numbers)

@@ -171,10 +171,13 @@ def contents(start: Path) -> dict[str, dict[str, str]]:
 
 
 def _instructions_below(top: Path) -> Iterator[Path]:
-    if os.path.exists(lineage(top)[0] / ".git"):
+    if top in lineage(top / "subfolder"):  # or else each folder below is a project of its own
         for here, folders, names in islice(os.walk(top), _MOST_FOLDERS):
+            is_another = here != str(top) and ".git" in (*folders, *names)
             folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-            if INSTRUCTIONS in names:
+            if is_another:
+                folders.clear()
+            elif INSTRUCTIONS in names:
                 yield Path(here, INSTRUCTIONS)
 
 

@@ -60,10 +60,9 @@ def held_to(caller: Settings, saved: SavedAgent) -> tuple[Settings, list[str]]:
     """Its settings within its caller's rights, and what it asked for beyond them."""
     wanted = saved.applied_to(replace(caller, system=""))
     beyond = [f"allow {rule}" for rule in wanted.allow if rule not in caller.allow]
-    beyond += [
-        name for name in ("sandbox", "tool_timeout") if vars(wanted)[name] != vars(caller)[name]
-    ]
-    held = {name: vars(caller)[name] for name in ("allow", "sandbox", "tool_timeout")}
+    held = {name: getattr(caller, name) for name in ("sandbox", "tool_timeout", "strict")}
+    beyond += [name for name, value in held.items() if getattr(wanted, name) != value]
+    held["allow"] = caller.allow
     return replace(wanted, model=saved.fields.get("model", caller.model), **held), beyond
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from react_cli.config.settings import Settings
@@ -23,8 +24,9 @@ from react_cli.engine.skills import READ_SKILL, catalogue, read_skill
 from react_cli.errors import ReactError, ToolError
 from react_cli.events import Notice
 from react_cli.history import memory
-from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult
+from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult, ToolSpec
 from react_cli.tools.approval import Approver
+from react_cli.tools.rules import Rules
 from react_cli.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -58,20 +60,16 @@ class Harness:
 
     @cached_property
     def agents(self) -> dict[str, SavedAgent]:
-        """Those that it may call. A tool of the same name wins, and none may call itself."""
-        wanted = [name for name in self.names or () if name not in self.toolbox.tools]
-        files = agent_files(self.now) if wanted and len(self.callers) < _DEEPEST else {}
-        busy = (*self.callers, self.settings.agent)
-        return {name: read_agent(files[name]) for name in wanted if name in files.keys() - busy}
+        """Those that it may call, which are never itself or one above it."""
+        names = self.names if self.names and len(self.callers) < _DEEPEST else ()
+        idle = (name for name in names if name not in (*self.callers, self.settings.agent))
+        return {name: read_agent(self._saved[name]) for name in idle if name in self._saved}
 
     @cached_property
     def tools(self) -> Kit:
         own = {name: as_tool(saved) for name, saved in self.agents.items()}
         own |= {READ_SKILL.name: READ_SKILL} if self._skills[0] else {}
-        rules = self.toolbox.rules
-        if self.callers:
-            return Kit(self.toolbox, self.names, own, rules.also_denying(self.settings.deny))
-        return Kit(self.toolbox, None, own, rules)
+        return Kit(self.toolbox, self.names if self.callers else None, own, self._rules)
 
     @property
     def instructions(self) -> str:
@@ -101,32 +99,39 @@ class Harness:
         executor = Executor(self.tools, asks[0], asks[1], context.own_tools)
         if stepper:
             executor.loop, executor.cancelled = stepper.loop, stepper.cancelled
-        run = Run(
-            model, context, executor, Limits(self.settings.max_steps, self.go_on), check.objection
-        )
+        limits = Limits(self.settings.max_steps, self.go_on)
+        run = Run(model, context, executor, limits, check.objection)
 
         # Only the user's own words vouch for an address or a hidden file.
         instructions = self.settings.env.scrub(paragraphs(self.instructions, more))
         messages = (*(message for turn in earlier.turns for message in turn.messages), question)
-        heard = (
-            *self.heard,
-            Passage("user", instructions),
-            *(p for m in messages for p in m.passages),
-        )
+        said = (passage for message in messages for passage in message.passages)
+        heard = (*self.heard, Passage("user", instructions), *said)
         executor.provenance.add(heard)
-        executor.own_tools |= dict.fromkeys(
-            self.agents, partial(self._delegate, run, heard, stepper)
-        )
+        delegate = partial(self._delegate, run, heard, stepper)
+        executor.own_tools |= dict.fromkeys(self.agents, delegate)
         if self._skills[0]:
             executor.own_tools[READ_SKILL.name] = partial(self._read_skill, executor)
 
         facts, roles = self._facts_for(question), (a.instructions for a in self.agents.values())
         sources = paragraphs(instructions, *roles, facts, briefing.today() * (not is_guided(model)))
-        agents = agent_files(self.now).keys() - self.toolbox.tools if self.agents else ()
-        context.add(
-            briefing.with_facts(check.begin(earlier.turns, question, sources, agents), facts)
-        )
+        asked = check.begin(earlier.turns, question, sources, self._saved if self.agents else ())
+        context.add(briefing.with_facts(asked, facts))
         return run
+
+    @cached_property
+    def _saved(self) -> dict[str, Path]:
+        """Every saved agent's file. A tool of the same name wins."""
+        files = agent_files(self.now).items()
+        return {name: file for name, file in files if name not in self.toolbox.tools}
+
+    @cached_property
+    def _rules(self) -> Rules:
+        rules = self.toolbox.rules
+        return rules.also_denying(self.settings.deny) if self.callers else rules
+
+    def _is_denied(self, spec: ToolSpec) -> bool:
+        return bool(self._rules.judge(ToolCall(spec.name, {}), spec).denied_by)
 
     @cached_property
     def _instructions(self) -> tuple[str, list[str]]:
@@ -135,7 +140,7 @@ class Harness:
     @cached_property
     def _skills(self) -> tuple[dict[str, Skill], list[str]]:
         is_wanted = self.names is None or READ_SKILL.name in self.names
-        if not is_wanted or READ_SKILL.name in self.toolbox.tools:
+        if not is_wanted or READ_SKILL.name in self.toolbox.tools or self._is_denied(READ_SKILL):
             return {}, []
         skills, problems = find_skills(self.now)
         if skills and is_guided(self.model):
@@ -150,9 +155,7 @@ class Harness:
     def _facts(self) -> tuple[list[str], list[str]]:
         """An agent that may not recall them is not told them either."""
         recall = self.tools.spec("recall")
-        if is_guided(self.model) or not (recall and recall.builtin):
-            return [], []
-        if self.tools.rules.judge(ToolCall(recall.name, {}), recall).denied_by:
+        if is_guided(self.model) or not (recall and recall.builtin) or self._is_denied(recall):
             return [], []
         try:
             return memory.load(), []
@@ -172,14 +175,14 @@ class Harness:
 
     def _read_skill(self, executor: Executor, call: ToolCall) -> ToolResult:
         name, file, started = call.args["name"], call.args.get("file", ""), time.perf_counter()
-        is_typed = name in executor.provenance.typed(call, READ_SKILL)
+        spellings = replace(call, args={"bare": name, "as_a_command": f"/{name}"})
+        is_typed = bool(executor.provenance.typed(spellings, READ_SKILL))
         try:
             text, ok = read_skill(self._skills[0], name, file, is_typed), True
         except ToolError as error:
             text, ok = f"Error: {error}", False
-        return call.result(
-            self.settings.env.scrub_attached(text), ok, time.perf_counter() - started
-        )
+        text = self.settings.env.scrub_attached(text)
+        return call.result(text, ok, time.perf_counter() - started)
 
     def _delegate(
         self, run: Run, heard: tuple[Passage, ...], stepper: "Stepper | None", call: ToolCall
@@ -187,7 +190,7 @@ class Harness:
         saved, started = self.agents[call.tool], time.perf_counter()
         wanted, beyond = held_to(self.settings, saved)
         ours = [spec.name for spec in self.tools.specs if spec.name not in self.agents]
-        names, agents = saved.fields.get("tools", ours), agent_files(self.now).keys()
+        names = saved.fields.get("tools", ours)
         try:
             with self.lend_model(self.model, self.settings, wanted) as (model, settings):
                 yield from model.connect()
@@ -195,9 +198,7 @@ class Harness:
                     self,
                     settings=settings,
                     model=model,
-                    names=[
-                        n for n in names if n in ours or n in agents - self.toolbox.tools.keys()
-                    ],
+                    names=[name for name in names if name in ours or name in self._saved],
                     go_on=None,
                     callers=(*self.callers, self.settings.agent),
                     heard=(*heard, *(passage for step in run.steps for passage in step.passages)),
@@ -210,9 +211,8 @@ class Harness:
                 yield from (Notice(problem, warning=True) for problem in helper.problems)
                 task = Question(call.args["task"], origin="model")
                 check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
-                result = yield from relay(
-                    call, helper.start(Conversation(), task, check, "", stepper)
-                )
+                its_run = helper.start(Conversation(), task, check, stepper=stepper)
+                result = yield from relay(call, its_run)
         except ReactError as error:
             result = call.result(f"Error: {error}", ok=False)
         observation = self.settings.env.scrub(result.observation)

@@ -75,6 +75,11 @@ def _instructions(skill: Skill) -> str:
 def _bundled(skill: Skill, file: str) -> str:
     folder = skill.file.parent.resolve()
     path = (folder / file).resolve()
+    if not path.exists():  # written on a disk that ignores case, it may say FORMS.md for forms.md
+        alike = (
+            each for each in project.files_in(folder) if str(each).lower() == str(path).lower()
+        )
+        path = next(alike, path).resolve()
     if not (path.is_relative_to(folder) and path.is_file()):
         raise ToolError(f"The skill {skill.name} has no file {file}. Read the skill for a list.")
     if any(Rule().is_secret(part, "") for part in path.relative_to(folder).parts):

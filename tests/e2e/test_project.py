@@ -1,4 +1,3 @@
-import json
 import os
 from pathlib import Path
 
@@ -45,7 +44,22 @@ def test_options_a_short_schema_and_a_remembered_fact_reach_the_model(model):
     options = ("--option", "top_p=0.5", "--option", "user=me=x", "--option", "temperature=null")
     result = ask("Who is Ada?", "--schema", "name, age int", *options)
     body = model.bodies[0]
-    assert json.loads(result["answer"]) == {"name": "Ada", "age": 36}
+    assert result["value"] == {"name": "Ada", "age": 36}
     assert (body["top_p"], body["user"]) == (0.5, "me=x") and "temperature" not in body
     assert "Ada is 36" in body["messages"][1]["content"]
     assert "missing.json" in react("ask", "go", "--schema", "missing.json", code=1).stderr
+
+
+def test_a_helpers_approval_comes_to_the_user_and_its_steps_are_kept(model, home, terminal):
+    (home / "agents.d").mkdir(parents=True)
+    (home / "agents.d/scribe.md").write_text("Write files.")
+    write = call("write_file", path="a.txt", content="hello")
+    model.play(call("scribe", task="Write a.txt"), write, "Written.", "All done.")
+    screen = terminal("ask", "--tools", "scribe,write_file", "go")
+    screen.expect("Approve?")
+    screen.expect("[y]es")
+    screen.send("y\r")
+    assert screen.exit_code() == 0 and Path("a.txt").read_text() == "hello"
+    assert "write_file" in react("history", "show").stdout
+    react("undo")
+    assert not Path("a.txt").exists()

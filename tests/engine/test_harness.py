@@ -84,7 +84,7 @@ def test_a_skill_is_read_on_demand_and_only_within_its_folder(agent, skill):
     folder = skill("pdf")
     skill("deploy", "disable-model-invocation: true")
     (folder / ".env").write_text("hush")
-    files = ["", "forms.md", "../deploy/forms.md", ".env"]
+    files = ["", "FORMS.md", "../deploy/forms.md", ".env"]
     reads = [ToolCall("read_skill", {"name": "pdf", "file": file}) for file in files]
     deploy = ToolCall("read_skill", {"name": "deploy"})
     model = ScriptedModel([[*reads, deploy], "done", deploy, "done"])
@@ -94,7 +94,7 @@ def test_a_skill_is_read_on_demand_and_only_within_its_folder(agent, skill):
     assert "- pdf: About pdf" in system and "BODY" not in system and "deploy" not in system
     assert body.observation.startswith("BODY") and str(folder) in body.observation
     assert forms.observation == "FORMS" and not any(each.ok for each in refused)
-    assert talk.run("Use $deploy").calls[0].ok
+    assert talk.run("Use /deploy").calls[0].ok
 
 
 def test_a_skill_that_changes_in_mid_turn_is_not_read(agent, skill):

@@ -1,0 +1,53 @@
+"""Where our command line reads its words otherwise than Typer would."""
+
+import re
+from itertools import islice
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+PLAIN: dict[str, Any] = {
+    "rich_markup_mode": None,  # loading Rich for the help would double its time
+    "pretty_exceptions_enable": False,  # those show local variables, keys among them
+}
+# Typer loads pydantic to check any value but a plain bool, and its own flags default to None.
+FLAGS_OFF = {"default_map": {"help": False, "install_completion": False, "show_completion": False}}
+
+
+class AskOrChat(TyperGroup):
+    """With no command, a question is asked, and anything else starts a chat."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = {name for option in self.get_params(ctx) for name in option.opts}
+        if ctx.resilient_parsing:
+            pass  # the shell is completing a word
+        elif not args or (args[0].startswith("-") and args[0] not in own):
+            try:
+                self.commands["chat"].make_context("chat", list(args), ctx)
+                args = ["chat", *args]
+            except typer.TyperException:
+                args = ["ask", *args]
+        elif " " in args[0]:  # no command has a space in it
+            args = ["ask", *args]
+        return super().parse_args(ctx, args)
+
+
+class TakesText(TyperCommand):
+    """A word such as `-3+4` is text, since it has not the shape of an option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
+        options, words, rest = list[str](), list[str](), iter(args)
+        for word in rest:
+            if word == "--":
+                words += rest
+            elif re.fullmatch(r"--[\w-]+|-[A-Za-z]+", word):
+                last = word if word[1] == "-" else f"-{word[-1]}"
+                options += [word, *islice(rest, last in valued)]
+            elif re.match(r"--[\w-]+=", word) or word[:2] in valued:
+                options.append(word)
+            else:
+                words.append(word)
+        lacks_value = options and options[-1] in valued
+        return super().parse_args(ctx, options if lacks_value else [*options, "--", *words])
