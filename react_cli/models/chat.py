@@ -23,11 +23,13 @@ from react_cli.models.protocols.parsing.live import LiveReply
 from react_cli.models.protocols.parsing.reader import read_reply
 from react_cli.models.protocols.wire import CUT_OFF, Completion
 from react_cli.models.stream import Assembler, expecting_a_chat_api
+from react_cli.models.throttle import Throttle, throttle_for
 from react_cli.models.transport import transport_for
 
 ANSWER_CUT_OFF = Notice("The answer was cut off at the model's output limit.", warning=True)
 _TRIES = 5
 _TRIES_IF_UNREACHABLE = 3
+_PARDONS = 15  # for being refused while other requests pass
 _LONGEST_WAIT = 120
 _NOTICEABLE_WAIT = 15
 _PLAIN_TOOL = ToolSpec("do_nothing", "Does nothing.", {"properties": {"why": {"type": "string"}}})
@@ -36,15 +38,22 @@ _PLAIN_TOOL = ToolSpec("do_nothing", "Does nothing.", {"properties": {"why": {"t
 class Retries:
     """The tries at one reply, and what has been shown of it so far."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float | None) -> None:
-        self._endpoint, self._failed = endpoint, 0
+    def __init__(self, endpoint: Endpoint, timeout: float | None, throttle: Throttle) -> None:
+        self._endpoint, self._throttle = endpoint, throttle
+        self._failed, self._pardons = 0, _PARDONS
+        self._sent_at, self._failed_at = 0.0, math.inf
         self.timeout = timeout
         self._shown: list[Delta] = []  # in this try
         self._to_match: dict[str, str] = {}  # shown in an earlier try, and not yet repeated
         self._matched: dict[str, int] = {}
 
     def wait_or_give_up(self, failure: Failure) -> Iterator[Event]:
-        self._failed += 1
+        is_limited = failure.status == 429
+        if is_limited and self._pardons and self._throttle.passed_at > self._failed_at:
+            self._pardons -= 1
+        else:
+            self._failed += 1
+        self._failed_at = time.monotonic()
         most = _TRIES_IF_UNREACHABLE if failure.broken in ("unreachable", "stalled") else _TRIES
         asked = failure.retry_after
         seconds = 0.25 * 2**self._failed if asked is None else asked
@@ -52,10 +61,13 @@ class Retries:
             raise ProviderError(failure.explain(self._endpoint)) from failure
         if failure.broken == "stalled" and self.timeout:
             self.timeout *= 2  # it may only be slow
+        if is_limited:
+            self._throttle.slow_down(self._sent_at, seconds)
         yield Waiting(failure.reason, seconds)
         time.sleep(seconds)
 
     def begin(self) -> None:
+        self._sent_at = self._throttle.wait_for_turn()
         for kind in ("thought", "answer"):
             shown = "".join(delta.text for delta in self._shown if delta.kind == kind)
             self._to_match[kind] = max(shown, self._to_match.get(kind, ""), key=len)
@@ -79,6 +91,7 @@ class ChatModel:
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self.name, self.endpoint, self._settings = endpoint.label, endpoint, settings
         self.transport, self.profile = transport_for(endpoint), Profile(endpoint, settings)
+        self._throttle = throttle_for(endpoint.base_url, endpoint.model)
         self._set_aside: list[ToolSpec] = []  # so one that is mended is offered again
         self._warned: set[str] = set()
 
@@ -97,6 +110,7 @@ class ChatModel:
                 self.profile.take_back()
             raise
         self.profile.confirm()
+        self._throttle.passed_at = time.monotonic()
         for warning in self.profile.warnings():
             if warning not in self._warned:
                 self._warned.add(warning)
@@ -169,7 +183,7 @@ class ChatModel:
 
     def retries(self) -> Retries:
         embedded = self.endpoint.provider == "local"
-        return Retries(self.endpoint, None if embedded else self._settings.timeout)
+        return Retries(self.endpoint, None if embedded else self._settings.timeout, self._throttle)
 
     def recover(self, failure: Failure, retries: Retries, sent: Json) -> Stream[None]:
         """Return once the request is worth sending again, or raise."""
@@ -213,7 +227,8 @@ class ChatModel:
         """The reply in the shapes of Chat Completions, whichever API the model is behind."""
         if self.endpoint.provider == "anthropic" or self.profile.quirks.responses_api:
             api = anthropic if self.endpoint.provider == "anthropic" else responses
-            events = self.transport.stream(api.PATH, api.request(body), timeout)
+            request = api.request(body) | self.profile.options_in(body)
+            events = self.transport.stream(api.PATH, request, timeout)
             with closing(events), expecting_a_chat_api():
                 yield from api.chunks(events)
         else:

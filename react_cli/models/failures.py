@@ -115,6 +115,12 @@ class Failure(Exception):
         return self.status in (408, 409, 429) or self.status >= 500
 
     @property
+    def fails_them_all(self) -> bool:
+        """The fault is in the key, the account, the model's name or the server's address."""
+        is_named = _NO_CREDIT.search(self.words) or _NO_MODEL.search(self.words)
+        return bool(is_named) or self.broken == "unreachable" or self.status in (401, 402, 404, 429)
+
+    @property
     def retry_after(self) -> float | None:
         from email.utils import parsedate_to_datetime
 
