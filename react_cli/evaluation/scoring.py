@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, timedelta
 from decimal import Decimal
 
 from react_cli.engine.figures import Figure, figures_in
@@ -48,6 +49,8 @@ class Case:
         given = results_in(answer, self.question, wanted)
         if given and all(_equal(figure, wanted) for figure in given):
             return None
+        if day := _as_serial(self.expected, answer):
+            return f"expected {self.expected}, a spreadsheet's number for {day}. Write it as that"
         taken = " and ".join(dict.fromkeys(figure.text for figure in given))
         return f"expected {self.expected}" + f", not {taken}" * bool(given)
 
@@ -58,7 +61,7 @@ class Case:
         if self.match == "exact":
             return got.casefold().rstrip(".") == wanted.casefold().rstrip(".")
         if day := as_date(wanted):
-            return any(date.readings[0] == day.readings[0] for date in find_dates(got))
+            return any(each.readings[0] == day.readings[0] for each in find_dates(got))
         if re.fullmatch("[A-Za-z]", wanted):
             return _chosen_letter(got) == wanted.upper()
         got, wanted, asked = got.casefold(), wanted.casefold(), asked.casefold()
@@ -70,7 +73,16 @@ class Case:
 
 
 def as_date(text: str) -> Moment | None:
-    return next((date for date in find_dates(text) if date.text == text), None)
+    return next((each for each in find_dates(text) if each.text == text), None)
+
+
+def _as_serial(expected: str, answer: str) -> date | None:
+    """The answer's date, if `expected` is what it becomes in a cell that has lost its format."""
+    if not re.fullmatch(r"\d{4,5}", expected):
+        return None
+    day = date(1899, 12, 30) + timedelta(int(expected))
+    said = (reading for each in find_dates(answer) for reading in each.readings)
+    return day if (day.year, day.month, day.day) in said else None
 
 
 def numbers_in(text: str) -> list[Figure]:

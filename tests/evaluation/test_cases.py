@@ -1,9 +1,11 @@
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 from react_cli import ReactError
 from react_cli.evaluation.cases import read_cases
+from react_cli.files.tables.save import write_rows
 from react_cli.messages import Question, Result
 
 
@@ -43,3 +45,12 @@ def test_a_bad_table_names_the_line(text, said):
     (table := Path("t.jsonl" if "{" in text else "t.csv")).write_text(text)
     with pytest.raises(ReactError, match=said):
         read_cases(table)
+
+
+def test_a_spreadsheets_date_is_a_date_and_its_bare_serial_is_named():
+    rows = [["When?", date(2024, 3, 1)], ["When?", 45352]]
+    write_rows(Path("t.xlsx"), ["question", "expected"], rows)
+    formatted, bare = read_cases(Path("t.xlsx"))
+    result = Result(Question(""), "On 1 March 2024.", "answered")
+    assert formatted.failure(result) is None
+    assert "a spreadsheet's number for 2024-03-01" in bare.failure(result)
