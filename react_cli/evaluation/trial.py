@@ -1,11 +1,13 @@
 """Score one model and protocol on all the cases."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import get_type_hints
 
 from react_cli.agent import Agent
-from react_cli.evaluation.runner import Log, Runner
+from react_cli.errors import ReactError
+from react_cli.evaluation.log import Log
+from react_cli.evaluation.runner import Runner
 from react_cli.evaluation.scoring import Case
 from react_cli.messages import Json, Result
 
@@ -33,22 +35,30 @@ def _is_outcome(record: Json) -> bool:
 
 
 class Trial:
-    def __init__(self, make_agent: Callable[[], Agent], cases: list[Case], fresh: bool) -> None:
+    def __init__(
+        self, make_agent: Callable[[], Agent], cases: list[Case], fresh: bool, place: int = 0
+    ) -> None:
+        """`place` tells it from a like trial in the same command."""
         self.runner, self._cases = Runner(make_agent), cases
-        self.log = Log((cases, self.runner.setup))
+        self.log = Log("eval", (cases, self.runner.setup, place))
         if fresh:
-            self.log.forget()
-        logged = (Outcome(**record) for record in self.log.read() if _is_outcome(record))
-        self.outcomes = {each.index: each for each in logged if 0 <= each.index < len(cases)}
-        self.runner.has_worked = bool(self.outcomes)
+            self.log.clear()
+        logged = ((at, self.log.get(str(at))) for at in range(len(cases)))
+        self.outcomes = {at: Outcome(**each) for at, each in logged if each and _is_outcome(each)}
 
-    def run(self, concurrency: int) -> Iterator[Outcome]:
-        left = {at: case.question for at, case in enumerate(self._cases) if at not in self.outcomes}
-        for index, result in self.runner.ask_each(left, concurrency):
-            self.outcomes[index] = outcome = self._scored(index, result)
-            if outcome.status != "error":
-                self.log.add(vars(outcome))
-            yield outcome
+    def run(self, concurrency: int) -> Generator[Outcome]:
+        left = [
+            (at, case.question) for at, case in enumerate(self._cases) if at not in self.outcomes
+        ]
+        yield from self.runner.ask_each(left, concurrency, self._keep)
+        if all(outcome.status == "error" for outcome in self.outcomes.values()):
+            raise ReactError(self.outcomes[0].failure)  # which is no score
+
+    def _keep(self, index: int, result: Result) -> Outcome:
+        self.outcomes[index] = outcome = self._scored(index, result)
+        if outcome.status != "error":
+            self.log.put(str(index), vars(outcome))
+        return outcome
 
     def _scored(self, index: int, result: Result) -> Outcome:
         case, usage = self._cases[index], result.usage
@@ -72,6 +82,7 @@ class Trial:
         total, costs = len(outcomes), [outcome.cost_usd for outcome in outcomes]
         right = sum(outcome.failure is None for outcome in outcomes)
         return {
+            "agent": self.runner.agent.settings.agent or None,
             "model": self.runner.agent.model.name,
             "protocol": self.runner.agent.settings.protocol,
             "right": right,

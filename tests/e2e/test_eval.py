@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from conftest import eventually, react, start
-from servers import Sse, call
+from servers import Sse, call, error
 
 from react_cli import Agent
 from react_cli.evaluation.cases import read_cases
@@ -55,9 +55,11 @@ def test_a_log_of_another_shape_is_passed_over(model):
     Path("t.csv").write_text(TABLE)
     model.rule = answers
     trial = Trial(partial(Agent, "good"), read_cases(Path("t.csv")), fresh=False)
-    first = vars(next(trial.run(1)))
-    for record in ([1], {"index": 1}, first | {"index": 9}, first | {"index": 2, "steps": "x"}):
-        trial.log.add(record)
+    first, *_ = map(vars, trial.run(1))
+    trial.log.put("1", {"index": 1})
+    trial.log.put("2", first | {"index": 2, "steps": "x"})
+    trial.log.put("9", first | {"index": 9})
+    trial.log.close()
     again = Trial(partial(Agent, "good"), read_cases(Path("t.csv")), fresh=False)
     assert list(again.outcomes) == [0]
 
@@ -70,3 +72,10 @@ def test_a_case_is_never_the_conversation_to_go_on_with(model):
     react("ask", "-c", "city")
     said = [m["content"] for m in model.bodies[-1]["messages"] if m["role"] == "user"]
     assert said == ["word", "city"] and model.bodies[-1]["model"] != "good"
+
+
+def test_a_run_with_nothing_but_errors_has_no_score(model):
+    Path("t.csv").write_text(TABLE)
+    model.rule = lambda body: error(400, "not that")
+    done = react("eval", "t.csv", code=1)
+    assert "not that" in done.stderr and not done.stdout

@@ -1,6 +1,7 @@
 """`react eval`."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,12 @@ from react_cli.cli.setup import make_agent
 from react_cli.config.settings import Settings
 from react_cli.errors import ReactError
 from react_cli.evaluation.cases import read_cases
+from react_cli.evaluation.runner import add_cost
 from react_cli.evaluation.trial import Trial
 from react_cli.ui.prompts import Asker, settle_trust
 from react_cli.ui.scores import print_scores, progress_bar
 from react_cli.ui.session import start_collecting
-from react_cli.ui.terminal import note
+from react_cli.ui.terminal import Verbosity, note
 
 
 def evaluate(
@@ -25,29 +27,29 @@ def evaluate(
     concurrency: int,
     min_accuracy: float,
     fresh: bool,
+    agents: list[str] | None = None,
 ) -> None:
     cases = read_cases(Path(file), note)
     settle_trust(Settings.resolve(model=models[0] if models else None))
     start_collecting()
     asker = Asker(options.yes, attended=False)
     setups = [
-        replace(options, model=model, protocol=protocol)
+        replace(options, agent=agent, model=model, protocol=protocol)
+        for agent in agents or (None,)
         for model in models or (None,)
         for protocol in protocols or (None,)
     ]
-    trials = [Trial(partial(make_agent, setup, asker), cases, fresh) for setup in setups]
-    for problem in trials[0].runner.problems:
-        note(problem)
-    if done := sum(len(trial.outcomes) for trial in trials):
-        note(f"Going on after {done} finished question(s). Use --fresh to start over.")
+    trials: list[Trial] = []
     try:
-        with progress_bar(done, len(cases) * len(trials), options.verbosity) as advance:
-            for trial in trials:
-                for outcome in trial.run(concurrency):
-                    advance(outcome.question, outcome.failure)
+        for place, setup in enumerate(setups):
+            trials.append(Trial(partial(make_agent, setup, asker), cases, fresh, place))
+        _run(trials, len(cases), concurrency, options.verbosity)
     except KeyboardInterrupt:
         note("Interrupted. Run the same command to go on from here.")
         raise
+    finally:
+        for trial in trials:
+            trial.log.close()
     reports = [trial.report() for trial in trials]
     for trial in trials:
         trial.log.forget()
@@ -58,3 +60,23 @@ def evaluate(
     least = min_accuracy / (100 if min_accuracy > 1 else 1)
     if (worst := min(report["accuracy"] for report in reports)) < least:
         raise ReactError(f"Accuracy is {worst:.1%}, below --min-accuracy {least:.1%}.")
+
+
+def _run(trials: list[Trial], cases: int, concurrency: int, verbosity: Verbosity) -> None:
+    problems = (text for trial in trials for text in (*trial.runner.problems, trial.log.problem))
+    for problem in filter(None, dict.fromkeys(problems)):
+        note(problem)
+    earlier = [outcome.cost_usd for trial in trials for outcome in trial.outcomes.values()]
+    if earlier:
+        note(f"Going on after {len(earlier)} finished question(s). Use --fresh to start over.")
+    spent: float | None = 0.0
+    for each in earlier:
+        spent = add_cost(spent, each)
+    with progress_bar(len(earlier), cases * len(trials), verbosity) as bar:
+        for trial in trials:
+            trial.runner.listen = bar.show
+            with closing(trial.run(concurrency)) as outcomes:
+                for outcome in outcomes:
+                    spent = add_cost(spent, outcome.cost_usd)
+                    verdict = "wrong" if outcome.failure else "right"
+                    bar.advance(f"{verdict}  {outcome.question}", spent)
