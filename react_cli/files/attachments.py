@@ -1,34 +1,54 @@
-"""A question, and what comes with it: piped input, and the files that `@path` names."""
+"""A question, and what comes with it: piped input, and what `@path` and `@server:uri` name."""
 
 import base64
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files.documents.reader import image_type, read_document
 from react_cli.files.text import read_bytes
 from react_cli.files.workspace import refuse_private_key
-from react_cli.messages import Question, with_notes
+from react_cli.messages import Origin, Question, with_notes
 
 _MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))""")
+_SERVER = re.compile(r"([^:/\\]+):[^\\]")
 _MOST_MB, _IMAGE_MB = 50, 20
 _PIPED = "The piped input"
 
+Attachment = tuple[str, bytes]  # with its name
+ReadResource = Callable[[str], list[Attachment] | None]  # None if no server has that name
 
-def gather(typed: str, piped: bytes = b"", notices: Sequence[str] = ()) -> Question:
-    """With nothing `typed`, the piped text is the question. It attaches no file by @path."""
-    files, notes = [(_PIPED, piped)] if piped.strip() else [], list(notices)
-    for quoted, bare in dict.fromkeys(_MENTION.findall(typed)):
-        name = quoted or bare.replace("\\ ", " ").rstrip(".,;:!?)")
-        path = Path(os.path.expanduser(name))
+
+def gather(
+    typed: str,
+    piped: bytes = b"",
+    notices: Sequence[str] = (),
+    read_resource: ReadResource = lambda _: None,
+) -> Question:
+    """With nothing `typed`, the piped text is the question. It attaches nothing by @."""
+    files, notes = [(_PIPED, piped)] if piped.strip() else [], []
+    is_one_line = "\n" not in typed  # pasted code is full of @app.route
+    for name in dict.fromkeys(_mentions(typed)):
+        path, server = Path(os.path.expanduser(name)), _SERVER.match(name)
         if os.path.isfile(path):
             files.append((name, read_bytes(path, _MOST_MB)))
         elif os.path.isdir(path) and name:
             notes.append(f"{name} is a folder, so nothing was attached for it.")
-        elif path.suffix and "\n" not in typed:  # pasted code is full of @app.route
-            notes.append(f"There is no file {name}, so nothing was attached for it.")
+        elif server and (resource := read_resource(name)):
+            files += resource
+        elif (server or path.suffix) and is_one_line:
+            nor = f" and no MCP server {server[1]}" if server else ""
+            notes.append(f"There is no file {name}{nor}, so nothing was attached for it.")
+    question = assemble(typed, files, notes, "user")
+    # How to run the command is no business of the model's.
+    return replace(question, notices=(*notices, *question.notices))
+
+
+def assemble(text: str, files: list[Attachment], notes: list[str], origin: Origin) -> Question:
+    """With no `text`, that of the files is the question."""
     texts, images = [], []
     for name, data in files:
         if kind := image_type(data):
@@ -44,14 +64,14 @@ def gather(typed: str, piped: bytes = b"", notices: Sequence[str] = ()) -> Quest
         texts.append(
             document.text.strip("\n") if name is _PIPED else f"Contents of {name}:\n{document.text}"
         )
-        notes += document.notes
-    # How to run the command is no business of the model's.
+        notes = [*notes, *document.notes]
     attached = "\n\n".join(texts)
-    told = notes[len(notices) :]
-    if typed:
-        return Question(
-            typed, with_notes(attached, told).lstrip("\n"), tuple(images), "user", tuple(notes)
-        )
-    return Question(
-        attached, with_notes("", told).lstrip("\n"), tuple(images), "attached", tuple(notes)
-    )
+    if not text:
+        text, attached, origin = attached, "", "attached"
+    attached = with_notes(attached, notes).lstrip("\n")
+    return Question(text, attached, tuple(images), origin, tuple(notes))
+
+
+def _mentions(typed: str) -> Iterator[str]:
+    for quoted, bare in _MENTION.findall(typed):
+        yield quoted or bare.replace("\\ ", " ").rstrip(".,;:!?)")

@@ -1,4 +1,4 @@
-"""Inside a worker: hold a connection to one MCP server, and describe or call its tools."""
+"""Inside a worker: hold a connection to one MCP server, and put our requests to it."""
 
 import asyncio
 import json
@@ -7,21 +7,22 @@ import re
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, validators
 from jsonschema.exceptions import best_match
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from referencing import Registry
 
 from react_cli.errors import ToolError
 from react_cli.messages import Json, ToolSpec, to_json, with_notes
 from react_cli.tools.functions import NOT_STARTED, submit
+from react_cli.tools.mcp import materials
 from react_cli.tools.mcp.connection import connect, explain
 from react_cli.tools.results import as_text
 from react_cli.tools.schema import compact, free_name, legal_name
 
-_MOST_PAGES = 50
 _LOG_BYTES, _LOG_LINES = 4000, 5
 _DECLARING = {"anyOf", "oneOf", "allOf", "additionalProperties", "unevaluatedProperties"}
 
@@ -39,10 +40,13 @@ class McpServer:
         self._may_have_changed = False
 
     def describe(self) -> Json:
-        offer: Json = submit(self._use(self._list)).result()
+        offer: Json = submit(self._use(self._list, only_reads=True)).result()
         return offer
 
-    def call(self, request: Json, wanted: Callable[[], bool]) -> Json:
+    def call(self, request: Json, wanted: Callable[[], bool]) -> Any:
+        if "want" in request:
+            return self._fetch(request)
+
         async def call(client: Any) -> Any:
             if not self._schemas:
                 await self._list(client)
@@ -56,14 +60,23 @@ class McpServer:
             raise ToolError(_result_text(result))
         return {"text": _result_text(result), "relist": self._may_have_changed}
 
-    async def _use(self, work: Callable[[Any], Awaitable[Any]], again: bool = False) -> Any:
+    def _fetch(self, request: Json) -> Any:
+        try:
+            return submit(self._use(partial(materials.fetch, request), only_reads=True)).result()
+        except MCPError as error:
+            said = f"{self._config['name']} said: {str(error).rstrip('.')}."
+            raise ToolError(f"{said} In a chat, /mcp lists what it has.") from None
+
+    async def _use(
+        self, work: Callable[[Any], Awaitable[Any]], only_reads: bool = False, again: bool = False
+    ) -> Any:
         client = await self._connected()
         try:
             return await work(client)
         except (SessionNotFoundError, ConnectionClosedError) as error:
             self._client = None if self._client is client else self._client
             # A server that does not know our session has not acted on the request.
-            if not again and (work == self._list or isinstance(error, SessionNotFoundError)):
+            if not again and (only_reads or isinstance(error, SessionNotFoundError)):
                 return await self._use(work, again=True)
             raise ToolError(
                 f"The connection to {self._config['name']} was lost, perhaps after it had acted. "
@@ -109,15 +122,10 @@ class McpServer:
         return f" It said: {' / '.join(said[-_LOG_LINES:])}" if said else ""
 
     async def _list(self, client: Any) -> Json:
-        listed: Json = {}
-        cursor = None
-        for _ in range(_MOST_PAGES):
-            page = await client.list_tools(cursor=cursor)
-            listed |= {each.name: each for each in page.tools}
-            if not (cursor := page.next_cursor):
-                break
+        found, is_cut = await materials.listed(client.list_tools, "tools")
+        listed = {each.name: each for each in found}
         self._schemas = {key: each.input_schema for key, each in listed.items()}
-        problems = [f"its tools past the first {len(listed)}"] if cursor else []
+        problems = [f"its tools past the first {len(listed)}"] if is_cut else []
         taken = {key for key in listed if key == legal_name(key)}  # these keep their names
         tools = {}
         for key, each in listed.items():
