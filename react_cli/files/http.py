@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -38,10 +39,11 @@ def client_for(url: str, library: ModuleType | None = None, **options: Any) -> "
 
     import httpx2  # slow to load
 
+    named = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
     try:
         # Loading the certificate store takes a tenth of a second, and plain HTTP has no use for it.
         plain = urlsplit(url).scheme == "http"
-        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else httpx2.create_ssl_context()
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else _authorities(*named)
     except OSError as error:
         raise ConfigError(
             f"SSL_CERT_FILE names {os.environ.get('SSL_CERT_FILE')}, which cannot be read as PEM "
@@ -56,6 +58,14 @@ def client_for(url: str, library: ModuleType | None = None, **options: Any) -> "
             "Write it as http://HOST:PORT or socks5://HOST:PORT."
         ) from None
     return client
+
+
+@cache
+def _authorities(*_named: str | None) -> Any:
+    """Loaded once for each place where they are named, since a batch has many clients."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def network_advice(url: str, error: BaseException) -> str:
