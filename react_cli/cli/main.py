@@ -164,7 +164,7 @@ def evaluate(
     from react_cli.cli.commands import evaluate
 
     evaluate.evaluate(
-        Options.among(ctx.params), file, models, protocols, concurrency, min_accuracy, fresh
+        Options.among(ctx.params), file, models, protocols, concurrency, min_accuracy, fresh, agents
     )
 
 

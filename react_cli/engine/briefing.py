@@ -42,7 +42,7 @@ def today() -> str:
 
 def surroundings(has_facts: bool) -> str:
     system = {"Darwin": "macOS"}.get(platform.system(), platform.system())
-    place = f"The platform is {system}, and the working folder is {Path.cwd()}"
+    place = f"Platform: {system}. Working folder: {Path.cwd()}"
     return paragraphs(_MORE_FACTS * has_facts, f"{place}\n{today()}")
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -63,3 +64,13 @@ def test_a_helpers_approval_comes_to_the_user_and_its_steps_are_kept(model, home
     assert "write_file" in react("history", "show").stdout
     react("undo")
     assert not Path("a.txt").exists()
+
+
+def test_eval_compares_two_agents(model, home):
+    (home / "agents.d").mkdir(parents=True)
+    for name in ("right", "wrong"):
+        (home / f"agents.d/{name}.md").write_text(f"Be {name}.")
+    Path("cases.csv").write_text("question,expected\nThe capital of France?,Paris\n")
+    model.rule = lambda body: "Paris" if "Be right." in body["messages"][0]["content"] else "Rome"
+    report = json.loads(react("eval", "cases.csv", "-a", "right", "-a", "wrong", "--json").stdout)
+    assert [run["accuracy"] for run in report["runs"]] == [1, 0]

@@ -12,6 +12,7 @@ from react_cli.cli.stdin import read_piped
 from react_cli.errors import ReactError
 from react_cli.files.attachments import gather
 from react_cli.messages import Question, Result
+from react_cli.ui import servers
 from react_cli.ui.display import describe_resumed, make_screen
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import note, show_question
@@ -25,7 +26,7 @@ def ask(options: Options, typed: str, as_jsonl: bool, schema: str | None) -> Non
         raise typer.BadParameter("choose --json or --jsonl, not both.")
     session, is_strict = cache(partial(open_session, options)), False
     try:
-        result = _answer(session, options, _question(typed), as_jsonl, schema)
+        result = _answer(session, options, _question(typed, session), as_jsonl, schema)
         is_strict = session().agent.strict
     except ReactError as error:
         note(f"Error: {error}")
@@ -58,9 +59,9 @@ def _answer(
         return session.answer(question, screen, schema)
 
 
-def _question(typed: str) -> Question:
+def _question(typed: str, opened: Callable[[], Session]) -> Question:
     piped, notices = read_piped()
-    question = gather(typed, piped, notices)
+    question = gather(typed, piped, notices, lambda name: servers.read_resource(opened(), name))
     if not question.text.strip():
         raise typer.BadParameter("give a question, as words or on standard input.")
     return question
