@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from react_cli.assembly import Assembly
+from react_cli.agents.assembly import Assembly
+from react_cli.agents.briefing import is_guided
 from react_cli.engine.answer import AnswerCheck, AnswerSchema
-from react_cli.engine.briefing import is_guided
 from react_cli.engine.context import Context
 from react_cli.engine.execute import was_refused
 from react_cli.engine.loop import Run
@@ -26,7 +26,7 @@ from react_cli.models.served import ServedModel
 from react_cli.tools.approval import Approver
 
 if TYPE_CHECKING:
-    from react_cli.engine.stepping import Stepper
+    from react_cli.agents.stepping import Stepper
 
 
 class Agent(Assembly):
@@ -127,7 +127,7 @@ class Agent(Assembly):
         self, question: str | Question, schema: Any = None
     ) -> AsyncGenerator[Event, None]:
         """As `stream`. Async tools and callbacks run on your loop; cancelling acts as Ctrl-C."""
-        from react_cli.engine.stepping import Stepper  # asyncio is slow to load
+        from react_cli.agents.stepping import Stepper  # asyncio is slow to load
 
         stepper = Stepper(partial(self._turn, question, schema))
         self._this_thread.end(stepper.task)

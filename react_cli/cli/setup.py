@@ -8,9 +8,9 @@ from pathlib import Path
 import typer
 
 from react_cli.agent import Agent
+from react_cli.agents.saved import load_agent
 from react_cli.cli.options import Options
 from react_cli.config.settings import Settings
-from react_cli.engine.saved_agents import load_agent
 from react_cli.engine.shorthand import read_shorthand
 from react_cli.files.text import read_json
 from react_cli.messages import Decision, Json, ToolCall

@@ -76,6 +76,12 @@ class ServedModel:
 
         return GuidedStep(Writer(self._chat, self._preload), prompt).reply()
 
+    def system_text(self, prompt: Prompt) -> str:
+        """The system message as it is sent. Under guidance, only the user's part of it."""
+        if self.guided:
+            return prompt.system
+        return str(self._chat.request(prompt)["messages"][0]["content"])
+
     def _preload(self, start: Json) -> Iterator[Event]:
         if self._embedded:
             yield from self._embedded.snapshots.load(self._chat.transport, start)

@@ -3,8 +3,8 @@
 import sys
 import time
 
+from react_cli.agents.saved import NO_AGENT, agent_files
 from react_cli.config import trust
-from react_cli.engine.saved_agents import NO_AGENT, agent_files
 from react_cli.errors import ConfigError
 from react_cli.ui import keyboard, terminal
 from react_cli.ui.prompts import settle_trust

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import typer
 
+from react_cli.agents.saved import NAME, NO_AGENT, agent_files, own_agents, read_agent
 from react_cli.config import project, trust
 from react_cli.config.settings import Settings
-from react_cli.engine.saved_agents import NAME, NO_AGENT, agent_files, own_agents, read_agent
 from react_cli.errors import ConfigError
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.terminal import note, out

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import typer
 
+from react_cli.agents.choice import with_agent
+from react_cli.agents.saved import agent_files, load_agent, read_agent
 from react_cli.cli.options import Options
 from react_cli.config import project, trust
 from react_cli.config.environment import config_file
 from react_cli.config.instructions import read_instructions
 from react_cli.config.settings import Settings
 from react_cli.config.skills import find_skills
-from react_cli.engine.saved_agents import agent_files, load_agent, read_agent
 from react_cli.errors import ReactError
 from react_cli.history.store import Store
-from react_cli.models.choice import with_agent
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import choose_endpoint
 from react_cli.models.quirks import everything_learned, forget_everything

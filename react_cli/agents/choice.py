@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
+from react_cli.agents.saved import SavedAgent
 from react_cli.config.settings import Settings
-from react_cli.engine.saved_agents import SavedAgent
 from react_cli.engine.seams import Model
 from react_cli.errors import ConfigError
 from react_cli.models.presets import choose_endpoint

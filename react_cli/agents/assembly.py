@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from react_cli.agents.choice import same_model, with_agent, with_model
+from react_cli.agents.harness import Harness
+from react_cli.agents.saved import SavedAgent, agent_files, load_agent
+from react_cli.agents.skills import READ_SKILL
 from react_cli.config import trust
 from react_cli.config.settings import Settings
-from react_cli.engine.harness import Harness
-from react_cli.engine.saved_agents import SavedAgent, agent_files, load_agent
 from react_cli.engine.seams import Model, Stream
-from react_cli.engine.skills import READ_SKILL
 from react_cli.errors import ConfigError
 from react_cli.events import Notice
 from react_cli.messages import Conversation, Decision, Json, Request
-from react_cli.models.choice import lend_model, same_model, with_agent, with_model
 from react_cli.models.resume import settings_for, whereabouts, with_kept_options
 from react_cli.models.served import ServedModel
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, as_decision
@@ -80,10 +80,8 @@ class Assembly:
         problems = [*problems, *filter(None, [self.settings.trust_notice])]
         yield from (Notice(text, warning=True) for text in problems if text not in self._reported)
         names = self._tools and [each for each in self._tools if isinstance(each, str)]
-        harness = Harness(
-            *(self.settings, self.model, self.toolbox, names, trust.check(), lend_model),
-            *(self.approve, self.review, self.go_on),
-        )
+        asks = self.approve, self.review, self.go_on
+        harness = Harness(self.settings, self.model, self.toolbox, names, trust.check(), *asks)
         yield from self.model.connect()
         cuts = harness.problems  # they depend on the model's window
         yield from (Notice(text, warning=True) for text in cuts if text not in self._reported)

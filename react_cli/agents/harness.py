@@ -2,25 +2,25 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from react_cli.agents import briefing
+from react_cli.agents.briefing import is_guided, paragraphs
+from react_cli.agents.choice import lend_model
+from react_cli.agents.delegation import Kit, as_tool, held_to, relay
+from react_cli.agents.saved import SavedAgent, agent_files, read_agent
+from react_cli.agents.skills import READ_SKILL, catalogue, read_skill
 from react_cli.config.settings import Settings
 from react_cli.config.skills import Skill, find_skills
 from react_cli.config.trust import Trust
-from react_cli.engine import briefing
 from react_cli.engine.answer import AnswerCheck
-from react_cli.engine.briefing import is_guided, paragraphs
 from react_cli.engine.context import Context
-from react_cli.engine.delegation import Kit, as_tool, held_to, relay
 from react_cli.engine.execute import Executor
 from react_cli.engine.loop import Limits, Run
-from react_cli.engine.saved_agents import SavedAgent, agent_files, read_agent
 from react_cli.engine.seams import Model, Stream
-from react_cli.engine.skills import READ_SKILL, catalogue, read_skill
 from react_cli.errors import ReactError, ToolError
 from react_cli.events import Notice
 from react_cli.history import memory
@@ -30,11 +30,9 @@ from react_cli.tools.rules import Rules
 from react_cli.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from react_cli.engine.stepping import Stepper
+    from react_cli.agents.stepping import Stepper
 
 _DEEPEST = 3  # agents below the one that the user asked
-# From a caller's model and settings, and its helper's: the helper's model and final settings.
-LendModel = Callable[[Model, Settings, Settings], AbstractContextManager[tuple[Model, Settings]]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,6 @@ class Harness:
     toolbox: Toolbox
     names: Sequence[str] | None  # of the tools, skills and agents that it asked for; None for all
     now: Trust
-    lend_model: LendModel
     approve: Approver | None = None
     review: Approver | None = None
     go_on: Callable[[], bool] | None = None
@@ -192,7 +189,7 @@ class Harness:
         ours = [spec.name for spec in self.tools.specs if spec.name not in self.agents]
         names = saved.fields.get("tools", ours)
         try:
-            with self.lend_model(self.model, self.settings, wanted) as (model, settings):
+            with lend_model(self.model, self.settings, wanted) as (model, settings):
                 yield from model.connect()
                 helper = replace(
                     self,

@@ -20,7 +20,7 @@ from react_cli.messages import Question
 
 _MOST_GUIDED_CHARS = 2000  # a small model reads slowly, and loses its way in more
 _MOST_FACTS, _MOST_FACT_CHARS = 8, 2000
-_MORE_FACTS = "Facts that the user had you remember may come with a question. recall finds others."
+_MORE_FACTS = "recall has facts that the user had you remember."
 _keywords = lru_cache(maxsize=100_000)(keywords)
 
 

@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from react_cli.agents.saved import SavedAgent
 from react_cli.config.settings import Settings
 from react_cli.engine.loop import Run
-from react_cli.engine.saved_agents import SavedAgent
 from react_cli.engine.seams import Stream
 from react_cli.errors import ReactError
 from react_cli.events import Nested, Notice, Progress, StepDone, Waiting

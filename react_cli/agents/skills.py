@@ -22,10 +22,7 @@ READ_SKILL = ToolSpec(
     returns="str",
     builtin=True,
 )
-_HOW = (
-    f"These skills are instructions for particular tasks. If one fits, call {READ_SKILL.name} with "
-    "its name before you start, and follow what it says."
-)
+_HOW = f"If one of these skills fits the task, first call {READ_SKILL.name}, and follow it."
 _MOST_DESCRIPTION_CHARS = 1024  # the format's own limit
 _MOST_LISTED_FILES = 50
 

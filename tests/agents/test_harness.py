@@ -9,8 +9,8 @@ from conftest import ROOT, add
 from servers import ModelServer, call
 
 from react_cli import Agent, ReactError, ToolCall, events, tool
+from react_cli.agents.saved import read_agent
 from react_cli.config import trust
-from react_cli.engine.saved_agents import read_agent
 from react_cli.history import memory
 from react_cli.testing import ScriptedModel
 
