@@ -16,6 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from referencing import Registry
 
 from react_cli.errors import ToolError
+from react_cli.files.documents.reader import image_type
 from react_cli.messages import Json, ToolSpec, to_json, with_notes
 from react_cli.tools.functions import NOT_STARTED, submit
 from react_cli.tools.mcp import materials
@@ -169,13 +170,24 @@ def _result_text(result: Any) -> str:
             parts.append(" - ".join(filter(None, about)))
         elif hasattr(held, "text"):
             parts.append(held.text)
+        elif image := _image_in(held):
+            parts.append(as_text(image))
         else:
             what = filter(None, (block.type, held.mime_type, str(getattr(held, "uri", ""))))
-            notes.append(f"Only text is passed on, so this was left out: {' '.join(what)}.")
+            notes.append(
+                f"Only text and pictures are passed on, so this was left out: {' '.join(what)}."
+            )
     data = result.structured_content
     if data is not None and not _repeats(parts, data):
         parts.append(to_json(data))
     return with_notes(as_text("\n".join(parts)), notes)
+
+
+def _image_in(held: Any) -> bytes | None:
+    with suppress(ValueError):
+        if image_type(data := materials.bytes_of(held)):
+            return data
+    return None
 
 
 def _repeats(texts: list[str], data: Any) -> bool:

@@ -44,12 +44,16 @@ async def listed(list_page: Callable[..., Awaitable[Any]], kind: str) -> tuple[l
     return items, bool(cursor)
 
 
+def bytes_of(held: Any) -> bytes:
+    """What a resource or an image holds."""
+    if hasattr(held, "text"):
+        return bytes(held.text.encode(errors="replace"))
+    return base64.b64decode(held.blob if hasattr(held, "blob") else held.data)
+
+
 def _part(name: str, held: Any) -> Json:
     try:
-        if hasattr(held, "text"):
-            data = held.text.encode(errors="replace")
-        else:
-            data = base64.b64decode(held.blob if hasattr(held, "blob") else held.data)
+        data = bytes_of(held)
     except ValueError:
         raise ToolError(f"the server sent {name} damaged: it is not base64.") from None
     if len(data) > _MOST_MB * 1_000_000:
