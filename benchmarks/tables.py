@@ -23,7 +23,10 @@ usage = resource.getrusage(resource.RUSAGE_SELF)
 megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 print(json.dumps([time.perf_counter() - started, megabytes, [float(n) for n in found]]))
 """
-BARE = "import duckdb; found = duckdb.execute(sql).fetchall()[0]"
+BARE = """
+import duckdb
+found = duckdb.execute("SET enable_progress_bar = false").execute(sql).fetchall()[0]
+"""
 OURS = """
 from react_cli.tools.builtin.data import query_data
 found = query_data(file, sql).splitlines()[1].split(",")
@@ -38,6 +41,7 @@ def write_pair(rows, columns):
     money = "format('{:t.}', floor(salary)::INT) || ',50 €' AS salary"
     spelled = f"SELECT * REPLACE ({money}, strftime(hired, '%d.%m.%Y') AS hired) FROM ({table})"
     with duckdb.connect() as db:
+        db.execute("SET enable_progress_bar = false")
         db.execute(f"COPY ({table}) TO 'clean.csv'; COPY ({spelled}) TO 'body' (DELIMITER ';')")
     blank = ";" * (columns - 1) + "\n"
     with (
