@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import iter_modules
 
 from react_cli.config.secrets import secrets_in
 from react_cli.files.changes import MOST_FILE_BYTES, POWERS, locate, name_of
@@ -33,7 +34,7 @@ _MOST_NAMED = 8
 
 
 def main() -> None:
-    guard = Guard(json.loads(sys.stdin.readline()))
+    guard = Guard(*json.loads(sys.stdin.readline()))
     with suppress(OSError):
         print(json.dumps(guard.closed), flush=True)
     if not sys.stdin.readline():
@@ -42,11 +43,13 @@ def main() -> None:
 
 
 class Guard:
-    def __init__(self, also: Iterable[str]) -> None:
+    def __init__(self, also: Iterable[str], import_path: list[str]) -> None:
         """`also` names files and folders to guard, besides those that their names give away."""
         self._rule, self._root = Rule(), str(Path.cwd().resolve())
         given = [*also, *_read_by_git()]
         self._also = {str(form(path)) for path in given for form in (os.path.abspath, locate)}
+        self._import_path = {os.path.realpath(each) for each in import_path}
+        self._modules = self._modules_to_shadow()
         self._secrets: set[str] = set()
         self._aside: Path | None = None
         self._before = dict(self._scan())
@@ -57,6 +60,20 @@ class Guard:
             self._before = dict(self._scan())
         self._kept = dict(self._read())
         self.closed = sorted(self._secrets | set(filter(self._holds_a_password, self._kept)))
+
+    def _modules_to_shadow(self) -> set[str]:
+        """Where the project is on our import path, a new json.py there would run as ours."""
+        own = {each for each in self._import_path if Path(each).is_relative_to(self._root)}
+        if not own:
+            return set()
+        source = [each for each in own if "site-packages" not in each]
+        known, present = ({m.name for m in iter_modules(p)} for p in (self._import_path, source))
+        return (known | sys.stdlib_module_names) - present | {"sitecustomize", "usercustomize"}
+
+    def _shadows(self, parent: str, name: str) -> bool:
+        if parent not in self._import_path or name.partition(".")[0] not in self._modules:
+            return False
+        return name.endswith((".py", ".pyc", ".so")) or any(Path(parent, name).glob("__init__.*"))
 
     def _scan(self, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
         folders = [(self._root, False, False)]
@@ -69,6 +86,7 @@ class Guard:
                 for entry in entries:
                     name, path = entry.name, entry.path
                     is_named = name.casefold() in _GUARDED or path in self._also
+                    is_named = is_named or self._shadows(parent, name)
                     if is_guarded or is_named:
                         with suppress(FileNotFoundError):
                             yield path, entry.stat(follow_symlinks=False)

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from react_cli.config import project, secrets
-from react_cli.config.environment import PROJECT_FILE, Environment
+from react_cli.config import secrets
+from react_cli.config.environment import PROJECT_FILE, Environment, config_file
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files.changes import ENVIRONMENTS
 from react_cli.files.storage import folder
@@ -37,11 +37,16 @@ class Sandbox:
             ) from None
         if sandlock.landlock_abi_version() < sandlock.min_landlock_abi():
             raise ConfigError(f"The sandbox needs Linux 6.12 or later, with Landlock. {_INSTEAD}")
-        self._root = project.root()
-        if Path.home().resolve().is_relative_to(self._root):
+        self._root = Path.cwd().resolve()
+        ours = [folder("config").resolve(), folder("data").resolve(), folder("cache").resolve()]
+        if Path.home().resolve().is_relative_to(self._root) or self._root in ours:
             raise ConfigError(
-                "The sandbox would hold your home folder. Work in a project's folder."
+                "The sandbox would hold your home folder, or react's. Work in a project's folder."
             )
+        self._packages = ours[2] / "environments"
+        for each in (*ours, self._packages):  # a folder can be closed only if it is there
+            each.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._closed = ["/etc/shadow", str(config_file()), str(ours[1] / "history.db")]
         self._env, self._tool_folders = env, list(tool_folders)
         self._temporary = tempfile.TemporaryDirectory(
             prefix="react-sandbox-", ignore_cleanup_errors=True
@@ -66,24 +71,23 @@ class Sandbox:
     def around(self, notes: list[str]) -> Iterator[Json]:
         """The policy for one call. What that does to files that grant powers is then put right."""
         usual = self._env.for_tools()
-        prefixes = _prefixes(interpreter(usual))
-        ours = [folder("config"), folder("data"), folder("cache")]
+        python = _parts_of(interpreter(usual))
         # What we would run later, with all of the user's rights.
-        code = [*ENVIRONMENTS, *prefixes, sys.prefix, Path(__file__).parents[2], *ours]
-        guard = spawn("react_cli.tools.work.guard_main", usual, stderr=subprocess.DEVNULL)
-        with guard:
-            closed = _ask(guard, list(map(str, (*code, *self._tool_folders))))
-            if closed is None:
+        code = [*ENVIRONMENTS, *python, *_parts_of(Path(sys.executable)), PROGRAM.parents[2]]
+        code += [*self._tool_folders, *usual.get("PATH", "").split(os.pathsep)]
+        imports = [
+            *sys.path,
+            *usual.get("PYTHONPATH", "").split(os.pathsep) * ("PYTHONPATH" in usual),
+        ]
+        with spawn("react_cli.tools.work.guard_main", usual) as guard:
+            if (closed := _ask(guard, [list(map(str, code)), imports])) is None:
                 raise ToolError("The folder could not be made safe, so nothing was run.")
-            parts = [prefix / part for prefix in prefixes for part in _OF_A_PYTHON]
-            packages = folder("cache").resolve() / "environments"
-            packages.mkdir(parents=True, exist_ok=True)
-            readable = [*_outside_home(_SYSTEM), *parts, PROGRAM, packages]
+            readable = [*_outside_home(_SYSTEM), *python, PROGRAM, self._packages]
             try:
                 yield {
                     "fs_readable": [str(each) for each in readable if os.path.exists(each)],
                     "fs_writable": [str(self._root), self._temporary.name, os.devnull],
-                    "fs_denied": [*closed, *_closed_beside(packages, ours), "/etc/shadow"],
+                    "fs_denied": [*closed, *self._closed],
                     "cwd": str(self._root),
                 }
             finally:
@@ -92,7 +96,7 @@ class Sandbox:
                 notes += [failed] if report is None else report
 
 
-def _ask(guard: "subprocess.Popen[bytes]", message: list[str]) -> list[str] | None:
+def _ask(guard: "subprocess.Popen[bytes]", message: list[list[str]]) -> list[str] | None:
     assert guard.stdin is not None and guard.stdout is not None
     with suppress(OSError, ValueError):
         guard.stdin.write(json.dumps(message).encode() + b"\n")
@@ -101,9 +105,11 @@ def _ask(guard: "subprocess.Popen[bytes]", message: list[str]) -> list[str] | No
     return None
 
 
-def _prefixes(python: Path) -> list[Path]:
-    """The folders of an environment, and of the Python that it was made from."""
-    return list(dict.fromkeys([python.parent.parent.resolve(), python.resolve().parent.parent]))
+def _parts_of(python: Path) -> list[Path]:
+    """Of its environment and of the Python that it was made from, but no link that leads off."""
+    prefixes = python.parent.parent.resolve(), python.resolve().parent.parent
+    parts = (prefix / name for prefix in prefixes for name in _OF_A_PYTHON)
+    return [part for part in dict.fromkeys(parts) if part.parent in part.resolve().parents]
 
 
 def _outside_home(paths: Iterable[str]) -> Iterator[Path]:
@@ -114,9 +120,3 @@ def _outside_home(paths: Iterable[str]) -> Iterator[Path]:
             yield from _outside_home(map(str, path.iterdir()))
         elif not path.resolve().is_relative_to(home):
             yield path
-
-
-def _closed_beside(packages: Path, ours: Iterable[Path]) -> list[str]:
-    """Our own files, wherever they are kept, but for the packages that code may import."""
-    files = [each / name for each in ours for name in ("config.env", "history.db")]
-    return [str(each.resolve()) for each in files if packages not in each.parents]

@@ -145,6 +145,27 @@ def test_what_would_run_later_is_put_back_and_reported(line, tmp_path):
     assert any("that was undone" in notice for notice in result.notices)
 
 
+def test_it_cannot_plant_what_we_would_import_or_run(monkeypatch):
+    write({"bin/tool": "", "src/app.py": ""})
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", f"src:{os.environ.get('PYTHONPATH', '/none')}")
+    run(
+        "touch bin/git; cd src; mkdir psutil html; touch json.py sitecustomize.py psutil/__init__.py new.py; echo 1 > app.py"
+    )
+    assert os.listdir("bin") == ["tool"] and sorted(os.listdir("src")) == [
+        "app.py",
+        "html",
+        "new.py",
+    ]
+    assert Path("src/app.py").read_text() == "1\n"
+
+
+def test_a_stranger_s_environment_opens_nothing_else(tmp_path):
+    write({"../diary": "private", ".venv/bin/python": ""})
+    os.symlink(tmp_path, ".venv/lib")
+    assert "Permission denied" in run("cat ../diary").calls[0].observation
+
+
 def test_python_cannot_write_between_its_calls():
     code = "import threading; threading.Timer(0.3, lambda: open('AGENTS.md', 'w')).start()"
     model = ScriptedModel([ToolCall("run_python", {"code": code}), "Done."])
