@@ -32,16 +32,15 @@ def name_of(path: str | Path) -> str:
     return (Path(path).relative_to(root) if root in Path(path).parents else Path(path)).as_posix()
 
 
-def grants_powers(path: str, secrets_too: bool = True) -> bool:
+def grants_powers(path: str) -> bool:
     """By the name given or the real one, or as what one of the project's own powers links to."""
-    rule, real = Rule(), locate(path)
-    names = (name_of(os.path.abspath(path.strip())), name_of(real))
+    real = locate(path)
+    names = (*Path(os.path.abspath(path.strip())).parts, *real.parts)
     # Windows ignores a name's last dots and spaces, and many disks its letter case.
-    parts = {p.casefold().rstrip(". ") for n in names if not os.path.isabs(n) for p in n.split("/")}
-    if parts & POWERS or (secrets_too and parts.intersection(ENVIRONMENTS)):
+    if POWERS & {name.casefold().rstrip(". ") for name in names}:
         return True
-    linked = [locate(name) for name in (*POWERS, "AGENTS.md") if os.path.islink(name)]
-    return any(map(real.is_relative_to, linked)) or (secrets_too and is_secret(real, rule))
+    linked = (locate(name) for name in (*POWERS, "AGENTS.md") if os.path.islink(name))
+    return any(map(real.is_relative_to, linked))
 
 
 def is_secret(real: Path, rule: Rule) -> bool:

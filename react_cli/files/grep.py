@@ -34,7 +34,10 @@ def grep(pattern: str, top: Path, glob: str) -> tuple[str, list[str]]:
         )
         return os.fsdecode(found).split("\0")
 
+    # To ripgrep a glob outranks .gitignore, and a type does not; but a type sees only names.
+    by_name = re.fullmatch(r"(?:\*\*/)?([^/:!]+)", glob)
     chosen = [f"--glob={_from_root(glob, start)}"] if glob else []
+    chosen = [f"--type-add=asked:{by_name[1]}", "--type=asked"] if by_name else chosen
     if pattern:
         # Each count ends in a line break, which the next file's name follows.
         fields = ripgrep("--count", "--with-filename", f"--regexp={pattern}", *chosen)
@@ -43,7 +46,7 @@ def grep(pattern: str, top: Path, glob: str) -> tuple[str, list[str]]:
         found = {name: int(row[0]) for name, row in zip(names, rows, strict=False)}
     else:
         found = dict.fromkeys(ripgrep("--files", *chosen)[:-1], 1)
-    if glob and found:  # to ripgrep, a glob outranks .gitignore
+    if glob and found and not by_name:
         found = {name: found[name] for name in ripgrep("--files") if name in found}
     counts = {name.removeprefix("./"): count for name, count in found.items()}
     files = sorted(filter(is_open, counts))
@@ -70,14 +73,14 @@ def _from_root(glob: str, start: str) -> str:
 
 
 def _open_files(rule: Rule, start: str) -> Callable[[str], bool]:
-    @cache
     def is_open(path: str) -> bool:
         if path in ("", start):
             return True
         parent, _, name = path.rpartition("/")
         closed = rule.is_secret(name, path) or rule.is_hidden(path, f"{start}/")
-        return not closed and name.isprintable() and is_open(parent)
+        return not closed and name.isprintable() and is_open_folder(parent)
 
+    is_open_folder = cache(is_open)
     return is_open
 
 

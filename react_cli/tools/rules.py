@@ -204,4 +204,4 @@ def _may_hide(line: Line, denying: list[Rule]) -> str:
 
 def _names_a_power(line: str) -> bool:
     words = set(re.findall(r"[^\s;&|()<>`=]+", re.sub(r"""['"\\]""", "", line)))
-    return any(grants_powers(word, secrets_too=False) for word in words)
+    return any(map(grants_powers, words))

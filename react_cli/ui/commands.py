@@ -15,8 +15,8 @@ from react_cli.messages import PROGRAMS, WORKED_OUT, Result, Usage
 from react_cli.models.presets import PRESETS
 from react_cli.tools.arguments import signature
 from react_cli.tools.running import Tool
-from react_cli.ui import terminal
-from react_cli.ui.display import describe_resumed, print_conversations, show_turn
+from react_cli.ui import choosing, terminal
+from react_cli.ui.display import describe_resumed, show_turn
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
@@ -103,9 +103,7 @@ def _new(session: Session, _: str) -> None:
 
 
 def _resume(session: Session, conversation: str) -> None:
-    if not conversation:
-        print_conversations(session.agent.journal.store.recent(10))
-        note("Go on with one of these by /resume ID.")
+    if not (conversation := conversation or choosing.pick_conversation(session) or ""):
         return
     session.agent.resume(conversation)
     session.ran.clear()
@@ -120,7 +118,7 @@ def show_resumed(session: Session) -> None:
 
 
 def _undo(session: Session, _: str) -> None:
-    for line in session.agent.journal.undo():
+    for line in session.agent.undo():
         note(line)
 
 
@@ -247,6 +245,10 @@ COMMANDS = {
     "/help": Command(_help, "", "Show this list"),
     "/tools": Command(_tools, "", "List the tools"),
     "/model": Command(_model, "[NAME]", "Show or change the model", _model_names),
+    "/agent": Command(
+        choosing.use_agent, "[NAME]", "Show or change the saved agent", choosing.agent_names
+    ),
+    "/system": Command(choosing.show_system, "", "Show the system prompt"),
     "/max-steps": Command(_max_steps, "[N]", "Show or change the step limit"),
     "/verbose": Command(_toggle("verbose"), "", "Show everything whole, or stop doing so"),
     "/quiet": Command(_toggle("quiet"), "", "Show only answers, or stop doing so"),

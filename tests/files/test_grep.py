@@ -31,7 +31,7 @@ def test_only_open_files_are_searched(tmp_path):
     )
     os.symlink(tmp_path / "outside", "link")
     subprocess.run("git init -q && git add .github", shell=True, check=True)
-    for glob in ("", "*", "**/*"):
+    for glob in ("", "*", "**/*", "!none", "**/**"):
         assert (
             search_files("^needle", glob=glob)
             == ".github/ci.yml:2: needle\nsrc/a.py:2: needle\nwide:1: needle"

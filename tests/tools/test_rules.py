@@ -257,6 +257,12 @@ def test_no_rule_covers_a_file_that_grants_powers(path):
     assert asked == [(), ()] and Path(path).read_text() == "x"
 
 
+def test_no_rule_covers_a_plugin_in_a_folder_of_another_name():
+    os.mkdir("mine")
+    call = ToolCall("write_file", {"path": "mine/a.py", "content": ""})
+    assert run(call, allow=["write_file"], tools_dirs=["mine"]).status == "refused"
+
+
 def test_always_lasts_for_the_conversation_and_saved_rules_for_the_folder():
     asked = []
     calls = shell("echo a && echo b"), shell("echo b"), shell("echo c")

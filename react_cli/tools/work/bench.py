@@ -28,7 +28,7 @@ class Workbench:
     def __init__(self, settings: Settings) -> None:
         self._env = settings.env
         self._sandbox = Sandbox(settings.env, settings.tools_dir) if settings.sandbox else None
-        self.writer, self._python, self._printed = Writer(self._env), PythonSession(), Printed()
+        self.writer, self._python, self._printed = Writer(settings), PythonSession(), Printed()
 
     @property
     def tools(self) -> list[Tool]:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from react_cli.config import project
 from react_cli.errors import ToolError
 from react_cli.files.changes import ENVIRONMENTS
 from react_cli.messages import Json
@@ -21,7 +22,8 @@ _MOST_REPLY_BYTES = 100_000_000
 
 def interpreter(env: Mapping[str, str]) -> Path:
     """The project's own, or the active environment's, or ours."""
-    homes = [*ENVIRONMENTS, *filter(None, map(env.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))]
+    own = (place / name for place in (Path(), project.root()) for name in ENVIRONMENTS)
+    homes = [*map(str, own), *filter(None, map(env.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))]
     inside = ("Scripts/python.exe", "python.exe") if os.name == "nt" else ("bin/python",)
     found = (Path(home, name).absolute() for home in homes for name in inside)
     return next((each for each in found if each.is_file()), Path(sys.executable))

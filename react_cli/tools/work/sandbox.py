@@ -12,7 +12,7 @@ from pathlib import Path
 from react_cli.config import secrets
 from react_cli.config.environment import PROJECT_FILE, Environment, config_file
 from react_cli.errors import ConfigError, ToolError
-from react_cli.files.changes import ENVIRONMENTS
+from react_cli.files.changes import ENVIRONMENTS, grants_powers
 from react_cli.files.storage import folder
 from react_cli.messages import Json
 from react_cli.tools.processes import spawn
@@ -43,11 +43,13 @@ class Sandbox:
             raise ConfigError(
                 "The sandbox would hold your home folder, or react's. Work in a project's folder."
             )
+        self._env, self._tool_folders = env, [each.resolve() for each in tool_folders]
+        if grants_powers(".") or self._root in self._tool_folders:
+            raise ConfigError("The sandbox would hold only plugins or agents. Work a folder up.")
         self._packages = ours[2] / "environments"
         for each in (*ours, self._packages):  # a folder can be closed only if it is there
             each.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._closed = ["/etc/shadow", str(config_file()), str(ours[1] / "history.db")]
-        self._env, self._tool_folders = env, list(tool_folders)
         self._temporary = tempfile.TemporaryDirectory(
             prefix="react-sandbox-", ignore_cleanup_errors=True
         )

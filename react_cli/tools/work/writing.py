@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from react_cli.config.environment import Environment
 from react_cli.config.secrets import HIDDEN
+from react_cli.config.settings import Settings
 from react_cli.errors import ToolError
 from react_cli.files import changes
 from react_cli.files.edits import Mismatch, TextFile
@@ -26,8 +26,8 @@ class Plan(NamedTuple):
 
 
 class Writer:
-    def __init__(self, env: Environment) -> None:
-        self._env = env
+    def __init__(self, settings: Settings) -> None:
+        self._env, self._tool_folders = settings.env, settings.tools_dir
         self._seen: dict[str, str] = {}  # each file's digest, as the model last knew it
         self._plans: dict[str, Plan | ToolError] = {}  # by call
         self._conversation: Conversation | None = None
@@ -59,7 +59,7 @@ class Writer:
         """Raises ToolError if the write cannot be made, so that nobody is asked in vain."""
         path = _target(call.args["path"])
         is_closed = Rule().why_closed(path) is not None
-        is_guarded = is_closed or changes.grants_powers(call.args["path"])
+        is_guarded = is_closed or changes.grants_powers(call.args["path"]) or self._runs_later(path)
         remark = "This file is hidden, secret or grants powers, so no rule covers it." * is_guarded
         try:
             self._plans[call.id] = plan = self._plan(call.args)
@@ -69,6 +69,13 @@ class Writer:
             self._plans[call.id] = error  # unasked, even a failure would tell of what is in it
             return call.request(remark=remark, needs_own_yes=True)
         return call.request(diff=plan.change.diff, remark=remark, needs_own_yes=is_guarded)
+
+    def _runs_later(self, path: Path) -> bool:
+        """As a plugin from a folder of any name, or as part of the project's Python."""
+        root = Path.cwd().resolve()
+        folders = [each.resolve() for each in self._tool_folders] * (path.suffix == ".py")
+        folders += map(changes.locate, changes.ENVIRONMENTS)
+        return any(path.is_relative_to(each) for each in folders if each.is_relative_to(root))
 
     def write(self, job: Job) -> str:
         plan = self._plans.pop(job.id, None) or self._plan(job.args)

@@ -62,7 +62,6 @@ def test_what_was_approved_is_written_or_nothing_is(work):
     assert os.listdir() == ["a.txt"] and Path("a.txt").read_text() == "one\nmine\n"
 
 
-@pytest.mark.xfail(reason="Agent does not call begin_turn yet")
 def test_a_file_that_changed_since_it_was_read_is_not_overwritten_even_after_a_restart(work):
     write({"a.txt": "one\n"})
     read = ToolCall("read_file", {"path": "a.txt"})
@@ -94,7 +93,7 @@ def test_a_secret_file_is_edited_blind_and_its_text_is_never_saved(work, home):
     made = work(edit("DEBUG=9", "", ".env"), edit("DEBUG=0", "DEBUG=1", ".env"), save=True)
     assert "hunter2" not in repr(made.run("Go.")) and "DEBUG=1" in Path(".env").read_text()
     assert Journal(True).store.load().turns[0].changes[0].earlier is None
-    made.journal.undo()
+    made.undo()
     assert Path(".env").read_text() == "OTHER=hunter2\nDEBUG=0\n"
     assert work(edit("hunter3", "", ".env"), yes=False).run("Guess.").status == "refused"
 
@@ -115,7 +114,7 @@ def test_undo_covers_a_saved_table_and_no_export_holds_earlier_bytes(work):
     made = work(save, edit("1", "2", "a.csv"))
     made.run("Go.")
     assert '"earlier": "' not in as_json(made.journal.conversation)
-    assert made.journal.undo()[1:3] == ["Put a.csv back.", "Removed b.csv."]
+    assert made.undo()[1:3] == ["Put a.csv back.", "Removed b.csv."]
 
 
 def test_a_command_has_no_input_and_no_key_and_reports_its_code(work, monkeypatch):
@@ -160,7 +159,6 @@ def test_nothing_that_a_command_started_outlives_it(work, rest, words):
     )
 
 
-@pytest.mark.xfail(reason="Agent does not call begin_turn yet")
 def test_python_keeps_its_variables_through_a_conversation(work):
     first = python("print('é')\nx = 6 * 7\nx"), python("1/0"), python("input()"), python("exit(2)")
     made = work(*first, "Done.", python("print(x, end='')"), "Done.", python("x"))
@@ -213,7 +211,6 @@ def test_inline_dependencies_are_installed_after_approval(work, tmp_path, home, 
     assert said(work(python("x = 6"), call, approve=approve))[1] == "42"
 
 
-@pytest.mark.xfail(reason="Agent does not call begin_turn yet")
 @pytest.mark.parametrize("save", [True, False])
 def test_an_image_from_any_tool_is_saved_named_and_gone_with_its_turn(work, save):
     def photo() -> bytes:
@@ -235,5 +232,5 @@ def test_an_image_from_any_tool_is_saved_named_and_gone_with_its_turn(work, save
     ]
     assert [file.read_bytes() for file in files] == [PNG] * 3
     assert len(made.model.prompts[1].messages[-1].images) == 3
-    made.journal.undo() if save else made.close()
+    made.undo() if save else made.close()
     assert not any(file.exists() for file in files)
