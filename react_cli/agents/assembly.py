@@ -48,7 +48,7 @@ class Assembly:
         self._chosen = tools
         self._harness: Harness | None = None
         self._reported: set[str] = set()
-        self.toolbox = self._make_toolbox(self.settings, self._tools)
+        self.toolbox = make_toolbox(self.settings, self._tools, approve)
         self._parts: list[Any] = [self.model, self.toolbox]
         self._closer = weakref.finalize(self, _close, self._parts)
 
@@ -99,7 +99,7 @@ class Assembly:
 
     @property
     def _tools(self) -> list[Any] | None:
-        return _tools_of(self.saved, self._chosen)
+        return tools_of(self.saved, self._chosen)
 
     def _setup(self) -> Json:
         """What `_take_up` needs to go on with a conversation."""
@@ -133,7 +133,7 @@ class Assembly:
     def _reconfigure(
         self, settings: Settings, saved: SavedAgent | None, chosen: list[Any] | None
     ) -> None:
-        old, tools = self.settings, _tools_of(saved, chosen)
+        old, tools = self.settings, tools_of(saved, chosen)
         moved = (settings.model, settings.base_url) != (old.model, old.base_url)
         if moved or (isinstance(self.model, ServedModel) and not same_model(settings, old)):
             model = ServedModel(settings)
@@ -141,21 +141,22 @@ class Assembly:
             self.model = self._parts[0] = model
         if tools != self._tools or any(vars(settings)[n] != vars(old)[n] for n in _OF_THE_TOOLS):
             self.toolbox.close()
-            self.toolbox = self._parts[1] = self._make_toolbox(settings, tools)
+            self.toolbox = self._parts[1] = make_toolbox(settings, tools, self.approve)
         self.settings, self.saved, self._chosen, self._harness = settings, saved, chosen, None
-
-    def _make_toolbox(self, settings: Settings, tools: list[Any] | None) -> Toolbox:
-        toolbox = Toolbox(settings, tools, partial(_consent, self.approve, settings.yes))
-        if tools:
-            toolbox.excused = {READ_SKILL.name, *agent_files(trust.check())} - {settings.agent}
-        return toolbox
 
     def _check_open(self) -> None:
         if not self._closer.alive:
             raise ConfigError("This agent has been closed. Make a new one.")
 
 
-def _tools_of(saved: SavedAgent | None, chosen: list[Any] | None) -> list[Any] | None:
+def make_toolbox(settings: Settings, tools: list[Any] | None, approve: Approver | None) -> Toolbox:
+    toolbox = Toolbox(settings, tools, partial(_consent, approve, settings.yes))
+    if tools:
+        toolbox.excused = {READ_SKILL.name, *agent_files(trust.check())} - {settings.agent}
+    return toolbox
+
+
+def tools_of(saved: SavedAgent | None, chosen: list[Any] | None) -> list[Any] | None:
     return saved.fields.get("tools") if saved and chosen is None else chosen
 
 

@@ -25,6 +25,7 @@ def test_a_new_project_works_from_a_subfolder_and_keeps_its_agent(model):
     assert "Answer briefly" in system(model) and "stranger" in system(model)
     doctor = react("doctor").stdout
     assert "AGENTS.md (19 characters)" in doctor and "assistant: " in doctor
+    assert "write_file" in doctor
     Path("../agents.d/assistant.md").write_text("Pulled.")
     assert "is not loaded" in react("ask", "-c", "More?", code=1).stderr
     ask("-c", "-a", "none", "More?")
@@ -74,3 +75,19 @@ def test_eval_compares_two_agents(model, home):
     model.rule = lambda body: "Paris" if "Be right." in body["messages"][0]["content"] else "Rome"
     report = json.loads(react("eval", "cases.csv", "-a", "right", "-a", "wrong", "--json").stdout)
     assert [run["accuracy"] for run in report["runs"]] == [1, 0]
+
+
+def test_the_chat_changes_agent_shows_its_prompt_and_picks_a_conversation(model, terminal):
+    react("agents", "new", "brief")
+    model.play("The first.", "The second.")
+    ask("-a", "brief", "An old question")
+    screen = terminal("chat")
+    screen.enter("/agent brief", "The agent is brief")
+    screen.enter("/system", "Take facts and arithmetic")
+    screen.enter("/agent none", "The agent is none")
+    screen.enter("/resume", "Its number")
+    assert "1. An old question" in screen.text
+    screen.send("1\r")
+    screen.expect("Resumed")
+    screen.enter("And now?", "The second.")
+    assert "Answer briefly" in system(model)

@@ -62,7 +62,7 @@ def list_agents() -> None:
             out(name, bold=True)
             out(f"    {about} ({file})" if about else f"    {file}")
     if not files:
-        out("There are no saved agents. `react agents new NAME` writes one.")
+        out("No saved agent is loaded. `react agents new NAME` writes one.")
     raise typer.Exit(1 if faults else 0)
 
 

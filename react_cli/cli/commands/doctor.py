@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from react_cli.agents.assembly import make_toolbox, tools_of
 from react_cli.agents.choice import with_agent
 from react_cli.agents.saved import agent_files, load_agent, read_agent
 from react_cli.cli.options import Options
@@ -21,7 +22,6 @@ from react_cli.models.presets import choose_endpoint
 from react_cli.models.quirks import everything_learned, forget_everything
 from react_cli.tools.plugins.sources import mcp_files
 from react_cli.tools.rules import Rules
-from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.terminal import out
 
 Line = tuple[str, str]
@@ -100,15 +100,16 @@ def _project(settings: Settings, options: Options) -> Iterator[Line]:
 
 
 def _tools(settings: Settings, options: Options) -> Iterator[Line]:
-    toolbox = Toolbox(settings, options.tool_names, lambda _: False)
+    toolbox = make_toolbox(settings, tools_of(load_agent(settings.agent), options.tool_names), None)
     with closing(toolbox):
         toolbox.plugins.forget()
         problems = toolbox.refresh()
     places: dict[str, list[str]] = {str(folder): [] for folder in toolbox.folders[1:]}
     for name, tool in toolbox.tools.items():
-        if source := tool.source:
+        place = "built in"
+        if (source := tool.source) and not source.is_builtin:
             place = source.name if source.server else str(Path(source.name).parent)
-            places.setdefault("built in" if source.is_builtin else place, []).append(name)
+        places.setdefault(place, []).append(name)
     yield from (
         ("Tools", f"{place}: {', '.join(names) or 'none'}") for place, names in places.items()
     )
