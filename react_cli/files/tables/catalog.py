@@ -1,6 +1,5 @@
 """The names that the tables of a file or a folder go by in SQL."""
 
-import re
 from collections import Counter
 from pathlib import Path
 
@@ -53,9 +52,13 @@ class Catalog:
     def find(self, schema: str, name: str) -> Table | None:
         """`FROM a.csv`, unquoted, means the table csv in the schema a."""
         asked = plain_name(f"{schema}.{name}" if schema not in ("", "main") else name).lower()
-        for file in self._names:
-            if any(re.match(rf"{re.escape(each)}(_|$)", asked) for each in self._aliases(file)):
-                self._open(file)
+        aliases = {file: self._aliases(file) for file in self._names}
+        named_files = [file for file, names in aliases.items() if asked in names]
+        holders = (
+            f for f, names in aliases.items() if any(asked.startswith(f"{n}_") for n in names)
+        )
+        for file in named_files or holders:
+            self._open(file)
         if table := self._by_alias().get(asked):
             self._remark_on(table, asked)
             return table

@@ -140,8 +140,9 @@ class Chart:
             if labels or self._are_dates:  # the library's own scale of dates can leave points out
                 xs = sorted({x for _, points in self._series for x, _ in points})
                 low, high = _extent(xs)
-                marks = (low + (high - low) * n / 4 for n in range(5))
-                ticks = sorted({min(xs, key=lambda x: abs(x - mark)) for mark in marks})
+                ticks = [low]
+                for x in xs:
+                    ticks += [x] * (x - ticks[-1] >= (high - low) / 5)
                 chart.add_x_scale(low - (high - low) / 15, high + (high - low) / 15)
                 chart.add_x_axis(ticks, self._tick)
             for name, points in self._series:
