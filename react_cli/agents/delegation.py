@@ -66,7 +66,7 @@ def held_to(caller: Settings, saved: SavedAgent) -> tuple[Settings, list[str]]:
     return replace(wanted, model=saved.fields.get("model", caller.model), **held), beyond
 
 
-def relay(call: ToolCall, run: Run) -> Stream[ToolResult]:
+def relay(call: ToolCall, run: Run, caller: Run) -> Stream[ToolResult]:
     """Drive the run, and make its end the call's result. Its failure is only an observation."""
     relayed = 0
     try:
@@ -83,7 +83,9 @@ def relay(call: ToolCall, run: Run) -> Stream[ToolResult]:
         result = call.result(with_notes(run.last.answer or "", notes), ok=True)
     except ReactError as error:
         result = call.result(f"Error: {error}", ok=False)
-    except KeyboardInterrupt:  # the step that was cut short may have changed files
-        yield from (Nested(call.tool, StepDone(step)) for step in run.steps[relayed:])
+    except BaseException as ending:
+        caller.spent += run.spent  # there will be no result to carry it
+        if isinstance(ending, KeyboardInterrupt):  # the step cut short may have changed files
+            yield from (Nested(call.tool, StepDone(step)) for step in run.steps[relayed:])
         raise
     return replace(result, steps=tuple(run.steps), spent=tuple(run.spent))

@@ -209,7 +209,7 @@ class Harness:
                 task = Question(call.args["task"], origin="model")
                 check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
                 its_run = helper.start(Conversation(), task, check, stepper=stepper)
-                result = yield from relay(call, its_run)
+                result = yield from relay(call, its_run, run)
         except ReactError as error:
             result = call.result(f"Error: {error}", ok=False)
         observation = self.settings.env.scrub(result.observation)

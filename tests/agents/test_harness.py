@@ -247,3 +247,17 @@ def test_a_helpers_failure_is_an_observation_and_its_writes_are_undone(save, age
     assert talk.run("go").calls[0].observation == "Error: down" and Path("a.txt").exists()
     talk.undo()
     assert not Path("a.txt").exists()
+
+
+def test_an_interrupted_helper_keeps_its_steps_and_its_cost(save, agent, model):
+    def interrupt(request):
+        raise KeyboardInterrupt
+
+    save("h")
+    model.play(call("h", task="x"), call("add", a=1, b=2), call("launch", target="x"))
+    talk = agent(tools=[add, launch, "h"], approve=interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        talk.run("go")
+    [turn] = talk.turns
+    assert [step.calls[0].tool for step in turn.calls[0].steps] == ["add", "launch"]
+    assert (turn.status, len(turn.usage.requests)) == ("interrupted", 3)
