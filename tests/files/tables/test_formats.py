@@ -95,13 +95,15 @@ def test_a_folders_files_join_whatever_their_formats():
     Path("data/old").mkdir(parents=True)
     for kind, write in WRITERS.items():
         write(Path("data", f"my {kind}.{kind}"))
-    Path("data/my.json").write_text('{"a":')
+    Path("data/broken.json").write_text('{"a":')
     Path("data/old/.hidden.csv").write_text("a\n1")
     joined = " JOIN ".join(f"my_{k}" + " USING (rider, day)" * (k != "csv") for k in WRITERS)
     assert query_data("data", f"SELECT sum(my_db.km + my_ods.km) km FROM {joined}") == "km\n72"
     described = query_data("data")
-    assert described.count("2 rows") == 9 and "my.json: It is not valid JSON" in described
+    assert described.count("2 rows") == 9 and "broken.json: It is not valid JSON" in described
     assert len(table_files(Path("data"))) == 10
+    Path("data/broken 2.csv").write_text("n\n1")
+    assert query_data("data", "FROM broken_2") == "n\n1"
 
 
 def test_files_of_one_stem_are_not_confused():
