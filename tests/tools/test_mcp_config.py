@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,11 @@ def test_one_bad_entry_names_its_cause_and_costs_no_other(entry, cause):
 def test_a_file_that_cannot_be_read_says_why(text, cause):
     servers, problems = read(text)
     assert not servers and cause in problems
+
+
+@pytest.mark.parametrize("missing", ["mcp", "jsonc"])
+def test_without_the_extra_the_file_is_set_aside(tmp_path, monkeypatch, missing):
+    monkeypatch.setitem(sys.modules, missing, None)
+    (path := tmp_path / "mcp.json").write_text('{"mcpServers": {"a": {"command": "a"}}}')
+    sources, [problem] = servers_in(path, Environment.load())
+    assert not sources and 'pip install ".[mcp]"' in problem

@@ -3,7 +3,6 @@
 import threading
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from react_cli.cli.options import Options
@@ -14,6 +13,7 @@ from react_cli.errors import ConfigError, ToolError
 from react_cli.messages import Conversation, Request, ToolCall, ToolResult, ToolSpec, with_notes
 from react_cli.tools.arguments import bind
 from react_cli.tools.functions import NOT_STARTED, submit
+from react_cli.tools.mcp.config import require_extra
 from react_cli.tools.plugins.sources import plugin_files
 from react_cli.tools.running import Source
 from react_cli.tools.threads import result_of
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 
 
 def serve(options: Options) -> None:
-    if not find_spec("mcp"):
-        raise ConfigError('This needs the MCP extra: run pip install ".[mcp]" in the checkout.')
+    require_extra("`react serve`")
     settings = Settings.resolve(
         tools_dir=options.tools_dir, tool_timeout=options.tool_timeout, **options.rules
     )
@@ -97,7 +96,7 @@ class ServedTools:
             if is_safe and (afresh or files != self._files):
                 self._files = files
                 self._load()
-        except ConfigError as error:
+        except (ConfigError, OSError) as error:
             self._report([str(error)])
 
     def _load(self) -> None:

@@ -22,14 +22,18 @@ _LISTS = ("mcpservers", "servers", "mcp")
 _ADDRESSES = ("url", "serverurl", "httpurl")
 
 
+def require_extra(what: str) -> None:
+    if not (find_spec("mcp") and find_spec("jsonc")):
+        raise ConfigError(f'{what} needs the MCP extra: run pip install ".[mcp]" in the checkout.')
+
+
 def servers_in(path: Path, env: Environment) -> tuple[list[Source], list[str]]:
     """The servers that can be started, and a line for each one that cannot."""
     try:
+        require_extra(str(path))
         entries = _entries(path)
     except ConfigError as error:
         return [], [str(error)]
-    if entries and not find_spec("mcp"):
-        return [], [f'{path} needs the MCP extra: run pip install ".[mcp]" in the checkout.']
     sources, problems = [], []
     for name, entry in entries.items():
         try:
