@@ -52,7 +52,7 @@ class Runner:
     ) -> Generator[T]:
         """What `keep` makes of each result. The agents are closed at the end.
 
-        `keep` runs on the thread that got the result, so no Ctrl-C can come between the two.
+        `keep` runs on the thread that got the result, so that Ctrl-C leaves none in the queue.
         A failure is a result too, but one that every question would share ends the run.
         """
         waiting, finished = iter(questions), SimpleQueue[T | Future[None]]()

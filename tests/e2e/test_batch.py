@@ -205,3 +205,29 @@ def test_the_bar_shows_the_cost_so_far(model, terminal):
     screen.expect("1/2 cost $0.2500")
     screen.send("\x03")
     assert screen.exit_code() == 130 and "Run the same command" in screen.text
+
+
+def test_a_rule_spares_the_approval_but_opens_no_private_address(model, web):
+    web.routes = {"/page": "the page"}
+    table(f"{web.origin}/page")
+    model.play(call("fetch_url", url=f"{web.origin}/page"), "Done.")
+    react(*EACH, "--allow", f"fetch_url({web.origin}/*)")
+    assert "private address" in model.bodies[-1]["messages"][-1]["content"]
+    assert not web.requests and written("status") == [("answered",)]
+
+
+def test_answers_that_a_sheet_cannot_hold_go_to_another_file_for_free(model):
+    table("a")
+    model.rule = lambda body: say("long " * 8000, size=50_000)
+    assert "answers are kept" in react(*EACH[:-1], "out.xlsx", code=1).stderr
+    react(*EACH)
+    assert written("status") == [("answered",)] and len(model.bodies) == 1
+
+
+def test_fresh_asks_every_row_again(model):
+    table("a", "bad")
+    model.rule = lambda body: error(400, "not that") if asked(body) == "bad" else "old"
+    react(*EACH, code=1)
+    model.rule = lambda body: "new"
+    react(*EACH, "--fresh")
+    assert written("answer") == [("new",), ("new",)]

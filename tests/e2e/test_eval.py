@@ -79,3 +79,15 @@ def test_a_run_with_nothing_but_errors_has_no_score(model):
     model.rule = lambda body: error(400, "not that")
     done = react("eval", "t.csv", code=1)
     assert "not that" in done.stderr and not done.stdout
+
+
+def test_eval_compares_saved_agents(model, home):
+    Path("t.csv").write_text(TABLE)
+    (home / "agents.d").mkdir(parents=True)
+    for name, uses in (("expert", "good"), ("intern", "bad")):
+        (home / "agents.d" / f"{name}.md").write_text(f"---\nmodel: {uses}\n---\nBe brief.")
+    model.rule = answers
+    lines = react("eval", "t.csv", "-a", "expert", "-a", "intern").stdout.splitlines()
+    scores = {line.split()[0]: line for line in lines if "%" in line}
+    assert "(3/3)" in scores["expert"] and "(2/3)" in scores["intern"]
+    assert lines[0].startswith("Wrong (intern, ")

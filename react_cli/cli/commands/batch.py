@@ -83,7 +83,12 @@ def ask_each(
                     target.write(batch)
                 note(f"Stopped after {done:,} row(s). Run the same command to go on from here.")
             raise
-        target.write(batch)
+        try:
+            target.write(batch)
+        except ConfigError as error:
+            raise ConfigError(
+                f"{error} The answers are kept, so run it again to write them."
+            ) from error
         _conclude(replace(options, strict=runner.agent.strict), batch.tally, log, output)
 
 

@@ -27,7 +27,7 @@ def evaluate(
     concurrency: int,
     min_accuracy: float,
     fresh: bool,
-    agents: list[str] | None = None,
+    agents: list[str] | None,
 ) -> None:
     cases = read_cases(Path(file), note)
     settle_trust(Settings.resolve(model=models[0] if models else None))
