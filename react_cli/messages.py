@@ -158,6 +158,7 @@ class Question:
     images: tuple[str, ...] = ()  # data: URLs
     origin: Origin = "user"  # of `text`, which is "attached" if it was piped in
     notices: tuple[str, ...] = ()  # what was skipped or assumed in gathering it
+    read: dict[str, str] = field(default_factory=dict, hash=False)  # each attached file's digest
 
     @property
     def passages(self) -> list[Passage]:

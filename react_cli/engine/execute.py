@@ -14,7 +14,7 @@ from react_cli.engine.seams import OwnTool, Stream, Tools, drain
 from react_cli.errors import ToolError
 from react_cli.events import Action, Nested, Observation, Output, StepDone
 from react_cli.files import embeddings
-from react_cli.messages import Decision, Message, ToolCall, ToolResult, ToolSpec, with_notes
+from react_cli.messages import Decision, Message, Step, ToolCall, ToolResult, ToolSpec, with_notes
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, Provenance, as_decision
 from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.rules import Rule, offer
@@ -187,17 +187,23 @@ class Batch:
         executor.save(outcome)
 
     def _follow(self, events: Stream[ToolResult], at: int) -> Stream[ToolResult]:
-        """Keep another agent's steps as they end, so that Ctrl-C leaves its changes undoable."""
+        """Note another agent's work as it is done, so that after Ctrl-C it can still be undone."""
+        unfinished, steps, ended = cast(ToolResult, self._calls[at]), list[Step](), []
         with closing(events):
             while True:
                 try:
                     event = next(events)
                 except StopIteration as end:
                     return cast(ToolResult, end.value)
-                match event, self._calls[at]:
-                    case Nested(_, StepDone(step)), ToolResult() as so_far:
-                        self._calls[at] = so_far = replace(so_far, steps=(*so_far.steps, step))
-                        self._executor.save(so_far)
+                match event:
+                    case Nested(_, Observation(result)):
+                        ended.append(result)
+                    case Nested(_, StepDone(step)):
+                        steps, ended = [*steps, step], []
+                if isinstance(event, Nested) and isinstance(event.event, Observation | StepDone):
+                    begun = [Step(calls=tuple(ended))] if ended else []
+                    self._calls[at] = so_far = replace(unfinished, steps=(*steps, *begun))
+                    self._executor.save(so_far)
                 yield event
 
     def _collect(self) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files import edits
+from react_cli.files.text import well_formed
 from react_cli.files.workspace import Rule
 from react_cli.messages import Change
 
@@ -24,7 +25,8 @@ _writing = threading.Lock()
 
 def locate(path: str) -> Path:
     """Where a path leads, whether or not anything is there."""
-    return Path(os.path.realpath(os.path.expanduser(path.strip().replace("\0", "?"))))
+    usable = well_formed(path).strip().replace("\0", "?")
+    return Path(os.path.realpath(os.path.expanduser(usable)))
 
 
 def name_of(path: str | Path) -> str:
@@ -54,6 +56,16 @@ def digest(path: Path) -> str:
         return ""
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
+
+
+def digests(*paths: str) -> dict[str, str]:
+    """Of those that are files which could be written, by their real paths."""
+    found = {}
+    for real in map(locate, filter(str.strip, paths)):
+        with suppress(OSError):
+            if real.is_file() and real.stat().st_size <= MOST_FILE_BYTES:
+                found[str(real)] = digest(real)
+    return found
 
 
 def read(path: Path) -> bytes | None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from react_cli.errors import ConfigError, StoreError
 from react_cli.files.storage import folder, images_folder, make_private
+from react_cli.files.text import well_formed
 from react_cli.history import prompts, records
 from react_cli.history.migrations import MIGRATIONS
 from react_cli.messages import Conversation, Json, Result, Step, ToolResult
@@ -226,7 +227,7 @@ def _add(
 ) -> int:
     added = db.execute(
         "INSERT INTO entries (conversation, turn, kind, words, record) VALUES (?, ?, ?, ?, ?)",
-        (conversation, turn, kind, words[:_SEARCHED_CHARS], json.dumps(record)),
+        (conversation, turn, kind, well_formed(words[:_SEARCHED_CHARS]), json.dumps(record)),
     )
     return added.lastrowid or 0
 

@@ -7,7 +7,6 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from react_cli.files.documents.reader import image_type
 from react_cli.files.storage import images_folder, make_private
 from react_cli.messages import split_notes, with_notes
 
@@ -29,6 +28,10 @@ class Images:
 
     def extract(self, text: str) -> tuple[str, dict[str, str]]:
         """The text without them, and by its file each one's data: URL ("" if it is not shown)."""
+        if " bytes, in base64: " not in text:
+            return text, {}
+        from react_cli.files.documents.reader import image_type  # its readers are slow to load
+
         found: dict[str, str] = {}
 
         def named(match: re.Match[str]) -> str:
@@ -45,8 +48,7 @@ class Images:
             found[str(path)] = f"data:image/{kind};base64,{match[1]}" if fits else ""
             return f"[An image, saved as {path.as_posix()}]"
 
-        if " bytes, in base64: " in text:
-            text = _BINARY.sub(named, text)
+        text = _BINARY.sub(named, text)
         if unseen := sum(not url for url in found.values()):
             body, notes = split_notes(text)
             text = with_notes(

@@ -1,13 +1,15 @@
 """What the user has settled in advance: `TOOL`, or `TOOL(GLOB)` for its first argument."""
 
+import fnmatch
 import glob
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -33,7 +35,7 @@ class Rule(NamedTuple):
     def parse(cls, text: str) -> Self:
         with suppress(ValueError):
             if (found := _RULE.fullmatch(text.strip())) and (
-                found[1] != SHELL or found[2] is None or shlex.split(found[2])
+                not fnmatchcase(SHELL, found[1]) or found[2] is None or shlex.split(found[2])
             ):
                 return cls(found[1], found[2])
         raise ConfigError(
@@ -83,6 +85,15 @@ class Rules:
         lines = [f"deny {rule}" for rule in self.deny]
         lines += [f"allow {rule}" for rule in (*self.allow, *self.granted)]
         return lines + [f"allow {rule} (in this folder; see {saved_file()})" for rule in self.saved]
+
+    def misspelt(self, tools: Collection[str]) -> list[str]:
+        """A rule may be for a tool that is not here, but one that nearly names a tool is a slip."""
+        unknown = (rule for rule in self.deny if not fnmatch.filter(tools, rule.tool))
+        return [
+            f"The deny rule {rule} names no tool, so it does nothing. Did you mean {near}?"
+            for rule in unknown
+            for near in get_close_matches(rule.tool.lower(), tools, 1, 0.85)
+        ]
 
     def judge(self, call: ToolCall, spec: ToolSpec | None) -> Verdict:
         denying = [rule for rule in self.deny if fnmatchcase(call.tool, rule.tool)]

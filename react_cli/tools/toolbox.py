@@ -14,7 +14,7 @@ from react_cli.config import trust
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files.changes import grants_powers
-from react_cli.messages import Conversation, Request, ToolCall, ToolResult, ToolSpec
+from react_cli.messages import Conversation, Question, Request, ToolCall, ToolResult, ToolSpec
 from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.functions import NOT_STARTED
 from react_cli.tools.images import Images
@@ -100,7 +100,7 @@ class Toolbox:
             if found:
                 self.plugins.pool.warm()
             self.plugins.load(found, may_ask)
-            problems += self._arrange()
+            problems += self._arrange() + self.rules.misspelt(self.tools)
         problems = [self._settings.env.scrub(problem) for problem in problems]
         missing = [name for name in self._names if name not in (*self.tools, *self.excused)]
         if missing and not self.plugins.awaits_consent:
@@ -150,10 +150,12 @@ class Toolbox:
         self.instructions = self._settings.env.scrub("\n\n".join(notes))
         return problems
 
-    def begin_turn(self, earlier: Conversation, lasting: bool) -> None:
+    def begin_turn(
+        self, earlier: Conversation, lasting: bool, question: Question | None = None
+    ) -> None:
         """`lasting` if the conversation is saved, and so may its images be."""
         self._images.lasting = lasting
-        self.bench.begin_turn(earlier)
+        self.bench.begin_turn(earlier, question)
 
     def end_conversation(self) -> None:
         self.rules.granted.clear()

@@ -12,6 +12,7 @@ from react_cli.errors import ConfigError, ReactError
 from react_cli.files.attachments import gather
 from react_cli.files.text import decode
 from react_cli.tools.threads import in_background
+from react_cli.ui import servers
 from react_cli.ui.commands import COMMANDS, run_command, show_resumed
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session, start_collecting
@@ -54,7 +55,7 @@ def _carry_out(session: Session, line: str) -> None:
         _run_own_command(session, line[1:].strip())
         return
     settle_trust(session.agent.settings)
-    question = gather(line)
+    question = gather(line, read_resource=partial(servers.read_resource, session))
     attached = "\n\n".join(filter(None, (*session.ran, question.attached)))
     session.ran.clear()
     if session.answer(replace(question, attached=attached)).status == "interrupted":
@@ -74,7 +75,8 @@ def _run_own_command(session: Session, command: str) -> None:
 def _is_command(line: str) -> bool:
     """A line that starts with a file's path is a question."""
     first = line.split()[0]
-    return first in COMMANDS or bool(re.fullmatch(r"/[\w-]*", first) and not os.path.exists(first))
+    has_the_form = re.fullmatch(r"/[\w-]*|/[\w.-]+:.*", first)  # the second is an MCP prompt's
+    return first in COMMANDS or bool(has_the_form and not os.path.exists(first))
 
 
 def _piped_lines() -> Iterator[str]:

@@ -15,7 +15,7 @@ from react_cli.messages import PROGRAMS, WORKED_OUT, Result, Usage
 from react_cli.models.presets import PRESETS
 from react_cli.tools.arguments import signature
 from react_cli.tools.running import Tool
-from react_cli.ui import choosing, terminal
+from react_cli.ui import choosing, servers, terminal
 from react_cli.ui.display import describe_resumed, show_turn
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
@@ -38,6 +38,9 @@ class Command(NamedTuple):
 
 def run_command(session: Session, line: str) -> None:
     name, _, argument = line.strip().partition(" ")
+    if ":" in name:
+        servers.run_prompt(session, name, argument)
+        return
     if name not in COMMANDS:
         nearest = difflib.get_close_matches(name, COMMANDS, n=1, cutoff=0.3) or ["/help"]
         raise ConfigError(f"There is no command {name}. Did you mean {nearest[0]}?")
@@ -244,6 +247,7 @@ def _conversation_ids(session: Session) -> list[str]:
 COMMANDS = {
     "/help": Command(_help, "", "Show this list"),
     "/tools": Command(_tools, "", "List the tools"),
+    "/mcp": Command(servers.show_offers, "[SERVER]", "List prompts and resources", servers.names),
     "/model": Command(_model, "[NAME]", "Show or change the model", _model_names),
     "/agent": Command(
         choosing.use_agent, "[NAME]", "Show or change the saved agent", choosing.agent_names

@@ -16,7 +16,7 @@ from prompt_toolkit.styles import Style
 from react_cli.errors import ReactError
 from react_cli.files.storage import make_private
 from react_cli.history.prompts import prompts_file
-from react_cli.ui import keyboard
+from react_cli.ui import keyboard, servers
 from react_cli.ui.commands import COMMANDS, total_usage
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import controlling, cost, icon, safe
@@ -107,6 +107,9 @@ class _Completer(Completer):
         typed = document.text_before_cursor
         word = document.get_word_before_cursor(WORD=True)
         name, space, argument = typed.partition(" ")
+        if word.startswith("@") or (typed.startswith("/") and typed == word):
+            for text, about in servers.completions(self._session, word):
+                yield Completion(text, -len(word), display_meta=about)
         if word.startswith("@") or (name == "/export" and space):
             path = Document(word.removeprefix("@"))
             for found in PathCompleter(expanduser=True).get_completions(path, event):

@@ -9,7 +9,7 @@ from servers import Http, call
 from react_cli import Decision, ToolCall, events, tool
 from react_cli.engine.execute import Batch, Executor
 from react_cli.engine.seams import drain
-from react_cli.events import Nested, StepDone
+from react_cli.events import Nested, Observation, StepDone
 from react_cli.history.records import export_json, import_json
 from react_cli.messages import Conversation, Question, Result, Step, with_notes
 from react_cli.testing import ScriptedModel
@@ -188,6 +188,7 @@ def test_an_own_tool_may_stream_and_its_steps_outlast_ctrl_c(agent):
 
     def delegate(call):
         yield Nested("helper", StepDone(inner))
+        yield Nested("helper", Observation(inner.calls[0]))
         raise KeyboardInterrupt
 
     executor = Executor(agent(ScriptedModel([])).toolbox, None, own_tools={"helper": delegate})
@@ -195,8 +196,8 @@ def test_an_own_tool_may_stream_and_its_steps_outlast_ctrl_c(agent):
     with pytest.raises(KeyboardInterrupt):
         drain(batch.run(), seen.append)
     [result] = batch.finish()
-    assert seen[-1] == Nested("helper", StepDone(inner))
-    assert (result.ok, result.steps) == (False, (inner,))
+    assert seen[-2] == Nested("helper", StepDone(inner))
+    assert (result.ok, result.steps) == (False, (inner, Step(calls=inner.calls)))
     turn = Result(Question("q"), steps=(Step("", (result,)),))
     assert import_json(export_json(Conversation("c", [turn]))).turns[0].steps == turn.steps
 

@@ -221,6 +221,11 @@ def test_deny_wins_over_yes_and_is_said():
     assert "denies run_shell(touch *)" in result.notices[0] and "substitution" in result.notices[1]
 
 
+def test_a_slip_in_a_deny_rule_is_pointed_out():
+    [notice] = run(deny=["run-shell(rm *)", "edit_file", "another_project_s_tool"]).notices
+    assert "Did you mean run_shell?" in notice
+
+
 def test_edited_arguments_meet_the_rules_too():
     result = run(
         shell("ls"),

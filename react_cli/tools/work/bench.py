@@ -6,7 +6,7 @@ from contextlib import closing, nullcontext
 from react_cli.config.settings import Settings
 from react_cli.errors import ToolError
 from react_cli.files import changes
-from react_cli.messages import Conversation, Json, Request, ToolCall, ToolSpec, with_notes
+from react_cli.messages import Conversation, Json, Question, Request, ToolCall, ToolSpec, with_notes
 from react_cli.tools.plugins import dependencies
 from react_cli.tools.running import Job, Tool
 from react_cli.tools.work.process import Printed, Process, shell_command
@@ -45,8 +45,8 @@ class Workbench:
             ),
         ]
 
-    def begin_turn(self, earlier: Conversation) -> None:
-        self.writer.begin_turn(earlier)
+    def begin_turn(self, earlier: Conversation, question: Question | None) -> None:
+        self.writer.begin_turn(earlier, question)
         ran = (call for turn in earlier.turns for call in turn.calls if call.ok)
         self._python.had_variables |= any(call.tool == "run_python" for call in ran)
 

@@ -33,7 +33,7 @@ def main() -> None:
 
 def _run(command: Any, policy: dict[str, Any] | None) -> int:
     if policy is None:
-        return subprocess.call(command, shell=isinstance(command, str))
+        return subprocess.call(command, shell=isinstance(command, str), stdin=0, stdout=1, stderr=1)
     from sandlock import Sandbox
 
     result = Sandbox(**policy).popen(command).wait()

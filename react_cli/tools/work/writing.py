@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from react_cli.files import changes
 from react_cli.files.edits import Mismatch, TextFile
 from react_cli.files.text import well_formed
 from react_cli.files.workspace import Rule, refuse_private_key
-from react_cli.messages import Change, Conversation, Json, Request, ToolCall
+from react_cli.messages import Change, Conversation, Json, Question, Request, ToolCall
 from react_cli.tools.running import Job
 
 _MOST_TURN_BYTES = 50_000_000  # kept for undo
@@ -33,13 +33,16 @@ class Writer:
         self._conversation: Conversation | None = None
         self._room = _MOST_TURN_BYTES
 
-    def begin_turn(self, earlier: Conversation) -> None:
+    def begin_turn(self, earlier: Conversation, question: Question | None) -> None:
         if earlier is self._conversation:  # then it is the whole record, and may have lost a turn
             self._seen.clear()
         self._plans.clear()
         self._conversation, self._room = earlier, _MOST_TURN_BYTES
-        for call in (call for turn in earlier.turns for call in turn.calls):
-            self._seen |= call.read | {change.path: change.now for change in call.changes}
+        for turn in earlier.turns:
+            self._seen |= turn.question.read
+            for call in turn.calls:
+                self._seen |= call.read | {change.path: change.now for change in call.changes}
+        self._seen |= question.read if question else {}
 
     def forget(self) -> None:
         self._seen.clear()
@@ -47,11 +50,11 @@ class Writer:
     @contextmanager
     def watching(self, tool: str, job: Job) -> Iterator[None]:
         """Around another built-in: note the file that it reads, or the new one that it saves."""
-        read = _digests(job.args.get("path", "")) if tool == "read_file" else {}
+        read = changes.digests(job.args.get("path", "")) if tool == "read_file" else {}
         yield
         self._seen |= read
         job.effects["read"] = read
-        for path, now in _digests(job.args.get("save_as", "")).items():
+        for path, now in changes.digests(job.args.get("save_as", "")).items():
             saved = f"--- /dev/null\n+++ {changes.name_of(path)}"
             job.effects["changes"] = (Change(path, "", now, saved),)
 
@@ -127,14 +130,6 @@ class Writer:
         diff = self._env.scrub(_only_additions(change.diff) if is_secret else change.diff)
         is_private = is_secret or self._env.scrub(file.text) != well_formed(file.text)
         return Plan(replace(change, diff=diff, is_private=is_private), after)
-
-
-def _digests(path: str) -> dict[str, str]:
-    with suppress(OSError):
-        real = changes.locate(path) if path.strip() else None
-        if real and real.is_file() and real.stat().st_size <= changes.MOST_FILE_BYTES:
-            return {str(real): changes.digest(real)}
-    return {}
 
 
 def _target(path: str) -> Path:
