@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from react_cli.errors import ConfigError, ToolError
+from react_cli.files.changes import digests
 from react_cli.files.documents.reader import image_type, read_document
 from react_cli.files.text import read_bytes
 from react_cli.files.workspace import refuse_private_key
@@ -30,10 +31,12 @@ def gather(
 ) -> Question:
     """With nothing `typed`, the piped text is the question. It attaches nothing by @."""
     files, notes = [(_PIPED, piped)] if piped.strip() else [], []
+    read: dict[str, str] = {}  # so that a later edit by the user is not overwritten
     is_one_line = "\n" not in typed  # pasted code is full of @app.route
     for name in dict.fromkeys(_mentions(typed)):
         path, server = Path(os.path.expanduser(name)), _SERVER.match(name)
         if os.path.isfile(path):
+            read |= digests(name)
             files.append((name, read_bytes(path, _MOST_MB)))
         elif os.path.isdir(path) and name:
             notes.append(f"{name} is a folder, so nothing was attached for it.")
@@ -44,7 +47,7 @@ def gather(
             notes.append(f"There is no file {name}{nor}, so nothing was attached for it.")
     question = assemble(typed, files, notes, "user")
     # How to run the command is no business of the model's.
-    return replace(question, notices=(*notices, *question.notices))
+    return replace(question, notices=(*notices, *question.notices), read=read)
 
 
 def assemble(text: str, files: list[Attachment], notes: list[str], origin: Origin) -> Question:
