@@ -117,3 +117,16 @@ def mail(text, subtype="plain", attached=None):
     for name, data in (attached or {}).items():
         message.add_attachment(data, "application", "octet-stream", filename=name)
     return message.as_bytes()
+
+
+def offer_wheel(folder, monkeypatch, name, source):
+    """Make a package of one module the only one that pip can find."""
+    parts = {
+        f"{name}.py": source,
+        f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
+        f"{name}-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{name}-1.dist-info/RECORD": "",
+    }
+    (folder / f"{name}-1-py3-none-any.whl").write_bytes(zipped(parts))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))

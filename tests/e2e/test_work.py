@@ -153,3 +153,18 @@ def test_a_tool_s_image_reaches_a_model_that_sees_and_does_not_stop_a_blind_one(
     assert "saved as" in json.dumps(model.bodies[-1]) and "image was left out" in heard(model)
     assert "image" in result["notices"][0]
     assert Path(result["steps"][0]["calls"][0]["images"][0]).read_bytes() == PNG
+
+
+def test_a_sub_agent_s_steps_are_shown_under_its_name_and_undone_with_the_turn(model, home):
+    write({home / "agents.d/fixer.md": "---\ndescription: Mends code\n---\nMend it."})
+    model.play(call("fixer", task="Mend calc.py"), FIX, "Mended.", "Done.")
+    live = react("ask", "--tools", "fixer,edit_file", "--allow", "edit_file", "Go").stderr
+    for shown in (live, react("history", "show").stderr):
+        assert "\n  ╭─ fixer: step 1" in shown and "+    return a + b" in shown
+    react("undo")
+    assert Path("calc.py").read_bytes() == BUGGY
+
+
+def test_a_figure_from_operands_that_nobody_gave_says_so(model):
+    model.play(call("calculator", expression="234 * 17"), "It is 3978.")
+    assert "3978 found in step 1, from 234 and 17, which nobody gave" in react("ask", "Go").stderr

@@ -135,3 +135,14 @@ def test_past_a_few_dozen_tools_a_search_is_offered(agent):
         ["find_tools", "add"],
     ]
     assert result.calls[1].observation == "3"
+
+
+@pytest.mark.parametrize(("window", "shown"), [(16_000, 8000), (128_000, 32_000), (10**6, 100_000)])
+def test_the_clip_scales_with_the_window(agent, window, shown):
+    def dump() -> str:
+        """Give a long text."""
+        return "word " * 50_000
+
+    model = ScriptedModel([ToolCall("dump", {}), "Done."], window)
+    agent(model, tools=[dump]).run("Go.")
+    assert len(model.prompts[1].messages[-1].calls[0].observation) == pytest.approx(shown, abs=150)

@@ -2,13 +2,13 @@
 
 import json
 import py_compile
-import zipfile
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import pytest
 from conftest import react
+from samples import offer_wheel
 
 from react_cli.config import trust
 from react_cli.config.settings import Settings
@@ -176,18 +176,7 @@ def test_keys_reach_only_the_tool_that_names_them_and_never_its_result(plugin, t
 def test_inline_dependencies_need_consent_and_get_their_own_environment(
     plugin, tools, tmp_path, monkeypatch
 ):
-    with zipfile.ZipFile(tmp_path / "tinydep-1.0-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tinydep.py", "VALUE = 42")
-        wheel.writestr(
-            "tinydep-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: tinydep\nVersion: 1.0\n"
-        )
-        wheel.writestr(
-            "tinydep-1.0.dist-info/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        )
-        wheel.writestr("tinydep-1.0.dist-info/RECORD", "")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    offer_wheel(tmp_path, monkeypatch, "tinydep", "VALUE = 42")
     plugin(
         "needy",
         '# /// script\n# dependencies = ["tinydep"]\n# ///\nimport tinydep\ndef value(n: list[int]): return tinydep.VALUE',

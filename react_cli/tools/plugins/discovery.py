@@ -231,8 +231,8 @@ class Plugins:
         worker = self.pool.worker(source, keys)
         if job.wanted.done():  # if it is stopped after this, this is the worker that is killed
             raise ToolError(NOT_STARTED)
-        message = {"do": "call", "source": source.target, "args": job.args, "typed": job.typed}
-        message |= how | {"timeout": job.timeout}
+        message = how | {"do": "call", "source": source.target, "timeout": job.timeout}
+        message |= {"args": job.args, "typed": job.typed}
         try:
             reply = worker.request(message, job.timeout, job.wanted)
         except TimeoutError:

@@ -1,12 +1,11 @@
 import os
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import psutil
 import pytest
-from samples import PNG, write
+from samples import PNG, offer_wheel, write
 
 from react_cli import ToolCall
 from react_cli.events import Output
@@ -190,18 +189,7 @@ def test_python_is_the_project_s_and_sees_its_edits(work):
 
 
 def test_inline_dependencies_are_installed_after_approval(work, tmp_path, home, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tiny.py", "n = 7")
-        wheel.writestr(
-            "tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n"
-        )
-        wheel.writestr(
-            "tiny-1.dist-info/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        )
-        wheel.writestr("tiny-1.dist-info/RECORD", "")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    offer_wheel(tmp_path, monkeypatch, "tiny", "n = 7")
     call = python('# /// script\n# dependencies = ["tiny"]\n# ///\nimport tiny\ntiny.n * x')
 
     def approve(request):
