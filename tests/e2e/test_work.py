@@ -159,7 +159,8 @@ def test_a_sub_agent_s_steps_are_shown_under_its_name_and_undone_with_the_turn(m
     write({home / "agents.d/fixer.md": "---\ndescription: Mends code\n---\nMend it."})
     model.play(call("fixer", task="Mend calc.py"), FIX, "Mended.", "Done.")
     live = react("ask", "--tools", "fixer,edit_file", "--allow", "edit_file", "Go").stderr
-    for shown in (live, react("history", "show").stderr):
+    assert "\n    Action: edit_file(" in react("history", "show").stdout
+    for shown in (live, react("replay", react("history", "list").stdout.split()[0]).stderr):
         assert "\n  ╭─ fixer: step 1" in shown and "+    return a + b" in shown
     react("undo")
     assert Path("calc.py").read_bytes() == BUGGY

@@ -1,7 +1,9 @@
 """The four tools that do the work, and what lasts between their calls."""
 
+import re
 from collections.abc import Callable
 from contextlib import closing, nullcontext
+from dataclasses import replace
 
 from react_cli.config.settings import Settings
 from react_cli.errors import ToolError
@@ -14,6 +16,7 @@ from react_cli.tools.work.python import PythonSession, interpreter
 from react_cli.tools.work.sandbox import Sandbox
 from react_cli.tools.work.writing import Writer
 
+_BY_NAME = re.compile(r"\w[\w.-]*(?:\[[\w, -]*\])?[\w .,*!<>=~]*")  # no path and no address
 _UNBUFFERED = {"PYTHONUNBUFFERED": "1"}
 Work = Callable[[dict[str, str], Json | None, list[str]], str]  # given variables, policy and notes
 
@@ -64,14 +67,21 @@ class Workbench:
             return self.writer.preview(call)
         remarks, installs = [], False
         if call.tool == "run_python":
-            python, needs = interpreter(self._env.for_tools()), _needs(call.args)
+            python, needs = interpreter(self._env.for_tools()), self._needs(call.args)
             if not (name := changes.name_of(python)).startswith(python.anchor):
                 remarks.append(f"It runs in {name}.")
             if installs := bool(needs) and not dependencies.is_installed(needs, str(python)):
-                remarks.append(f"It first installs {', '.join(needs)}, unconfined.")
-        # An install runs the packages' own code, with the network, which no sandbox allows.
-        is_confined = self._sandbox is not None and not installs
-        return call.request(remark=" ".join(remarks), is_confined=is_confined)
+                remarks.append(f"It first installs {', '.join(needs)}.")
+        request = call.request(remark=" ".join(remarks))
+        if self._sandbox:  # an install needs the network, so it happens outside
+            return replace(request, is_confined=not installs, needs_own_yes=installs)
+        return request
+
+    def _needs(self, args: Json) -> list[str]:
+        needs = dependencies.inline(args["code"].encode(errors="replace"))
+        if self._sandbox and not all(map(_BY_NAME.fullmatch, needs)):
+            raise ToolError("In the sandbox, name a dependency only by its name and version.")
+        return needs
 
     def new_output(self) -> str:
         """What the running command has printed since the last look."""
@@ -106,7 +116,8 @@ class Workbench:
 
     def _run_python(self, job: Job) -> str:
         packages, usual = "", self._env.for_tools()
-        if needs := _needs(job.args):
+        if needs := self._needs(job.args):
+            usual |= {"PIP_ONLY_BINARY": ":all:"} if self._sandbox else {}  # a build runs code
             packages = dependencies.packages(needs, usual, str(interpreter(usual)))
 
         def work(env: dict[str, str], policy: Json | None, notes: list[str]) -> str:
@@ -120,7 +131,7 @@ class Workbench:
         env, failure, ending = self._env.for_tools() | _UNBUFFERED, "", ""
         try:
             with sandbox.around(notes) if sandbox else nullcontext() as policy:
-                ending = work(sandbox.variables(env) if sandbox else env, policy, notes)
+                ending = work(env, policy, notes)
         except (ToolError, OSError) as error:
             failure = str(error)
         (output, cut), self._printed = self._printed.kept(), Printed()
@@ -128,7 +139,3 @@ class Workbench:
         if failure:
             raise ToolError(with_notes(text, [*cut, *notes]))
         return with_notes(text, [*cut, *notes])
-
-
-def _needs(args: Json) -> list[str]:
-    return dependencies.inline(args["code"].encode(errors="replace"))

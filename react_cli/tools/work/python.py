@@ -87,8 +87,7 @@ class PythonSession:
         notes += [f"Python was started afresh. {_LOST}"] * self.had_variables
         self.close()
         command = [str(python), "-u", "-B", "-X", "utf8", str(PROGRAM)]
-        unset = {"PYTHONSAFEPATH": ""}  # the program expects its folder on the path, and removes it
-        self._process = Process(command, {**env, **unset, "MPLBACKEND": "Agg"}, policy, True)
+        self._process = Process(command, env, policy, reads_input=True)
         self._started_with = python, policy
         return self._process
 

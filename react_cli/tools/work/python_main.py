@@ -26,8 +26,9 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     root, session = os.getcwd(), os.getpid()
-    sys.path[0:1] = []  # this file's folder
+    sys.path[:] = [each for each in sys.path if each != os.path.dirname(os.path.realpath(__file__))]
     sys.path.append(root)  # last, so that a stranger's json.py is not taken for the real one
+    os.environ["MPLBACKEND"] = "Agg"  # no window, which would wait to be closed
     warnings.filterwarnings("ignore", ".*non-interactive.*cannot be shown")
     ours = sys.modules["__main__"]  # held, or its names would go with it
     sys.modules["__main__"] = scope = types.ModuleType(ours.__name__)

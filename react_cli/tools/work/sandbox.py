@@ -57,7 +57,7 @@ class Sandbox:
     def close(self) -> None:
         self._temporary.cleanup()
 
-    def variables(self, usual: Mapping[str, str]) -> dict[str, str]:
+    def _variables(self, usual: Mapping[str, str]) -> dict[str, str]:
         """No secret, and nothing from the .env that it may not read."""
         kept = {
             name: value
@@ -67,7 +67,7 @@ class Sandbox:
         }
         path = os.pathsep.join([str(interpreter(usual).parent), usual.get("PATH", os.defpath)])
         own = dict.fromkeys(("HOME", "TMPDIR"), self._temporary.name)
-        return kept | own | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+        return kept | own | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
 
     @contextmanager
     def around(self, notes: list[str]) -> Iterator[Json]:
@@ -77,10 +77,7 @@ class Sandbox:
         # What we would run later, with all of the user's rights.
         code = [*ENVIRONMENTS, *python, *_parts_of(Path(sys.executable)), PROGRAM.parents[2]]
         code += [*self._tool_folders, *usual.get("PATH", "").split(os.pathsep)]
-        imports = [
-            *sys.path,
-            *usual.get("PYTHONPATH", "").split(os.pathsep) * ("PYTHONPATH" in usual),
-        ]
+        imports = [*sys.path, *filter(None, usual.get("PYTHONPATH", "").split(os.pathsep))]
         with spawn("react_cli.tools.work.guard_main", usual) as guard:
             if (closed := _ask(guard, [list(map(str, code)), imports])) is None:
                 raise ToolError("The folder could not be made safe, so nothing was run.")
@@ -91,6 +88,9 @@ class Sandbox:
                     "fs_writable": [str(self._root), self._temporary.name, os.devnull],
                     "fs_denied": [*closed, *self._closed],
                     "cwd": str(self._root),
+                    # For the command alone: the runner's HOME must not be one that it can write.
+                    "env": self._variables(usual),
+                    "clean_env": True,
                 }
             finally:
                 failed = "The files that grant powers could not be checked. Look at them yourself."

@@ -185,9 +185,9 @@ def test_files_are_put_back_even_after_kill_9(model):
 
 
 def test_an_install_and_a_denied_command_do_not_run_unasked():
-    assert (
-        run('# /// script\n# dependencies = ["x"]\n# ///\n', tool="run_python").status == "refused"
-    )
+    needs = '# /// script\n# dependencies = ["{}"]\n# ///\n'.format
+    assert run(needs("x[a]>=1.0"), tool="run_python", allow=["run_python"]).status == "refused"
+    assert "only by its name" in run(needs("./x"), tool="run_python", yes=True).calls[0].observation
     assert not any(
         call.ok for call in run("touch a", "$(echo touch) b", deny=["run_shell(touch *)"]).calls
     )
