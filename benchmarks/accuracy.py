@@ -22,7 +22,7 @@ from react_cli import Agent, ToolCall, events
 from react_cli.config.settings import Settings
 from react_cli.engine.seams import drain
 from react_cli.models.embedded.server import EmbeddedServer
-from react_cli.tools.plugins.discovery import Tool
+from react_cli.tools.running import Tool
 
 PEER_SECONDS = 300
 PEER_STEPS = 5
@@ -54,7 +54,7 @@ def serving(respond):
 
 def agent_for(task, url, with_tools=True):
     """With default settings, and no one to approve a call."""
-    folders = [Path("tools.d").absolute()] if Path("tools.d").exists() else []
+    folders = [Path("../tools.d").resolve()]
     tools = None if with_tools else []
     if task.specs:
         with agent_for(suites.Task("", bool), url) as usual:
@@ -125,11 +125,15 @@ def run_peer(name, task, options):
 
 
 def attempt(name, task, options):
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with tempfile.TemporaryDirectory() as top:
+        Path(top, "work").mkdir()
+        Path(top, "tools.d").mkdir()  # out of a search's reach: its source holds the answers
         for file, text in task.files.items():
-            Path(file).parent.mkdir(exist_ok=True)
-            Path(file).write_text(text, "utf-8")
-        outcome = (run_peer if name in rivals.PACKAGES else run_react)(name, task, options)
+            path = Path(top, file if file.startswith("tools.d/") else f"work/{file}")
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, "utf-8")
+        with chdir(Path(top, "work")):
+            outcome = (run_peer if name in rivals.PACKAGES else run_react)(name, task, options)
     own = {spec.name for spec in task.specs}
     calls = [call for call in outcome["calls"] if not own or call["tool"] in own]
     is_right = task.is_right(outcome["answer"], calls)

@@ -38,7 +38,7 @@ def use(tool, *calls):
 
 
 def sql(path, query):
-    return json.dumps({"path": path, "sql": query})
+    return json.dumps({"path": path}), query
 
 
 def shown(body):
@@ -160,24 +160,53 @@ def test_the_menu_names_the_folders_files_and_sql_sees_the_columns(small, agent)
     Path("sales.csv").write_text("item;units\ntea;3\njam;4\n")
     Path("leave.md").write_text("27 days")
     Path(".env").write_text("A=b")
-    small.play(think("query_data"), sql("sales.csv", "SELECT sum(units) FROM sales"), think(), "7")
+    small.play(think("query_data"), *sql("sales.csv", "SELECT sum(units) FROM sales"), think(), "7")
     result = agent(tools=None).run("How much did we sell?")
-    menu, act = map(shown, small.bodies[:2])
+    menu, _, act = map(shown, small.bodies[:3])
     assert "sales.csv (item, units)" in menu and "leave.md" in menu and ".env" not in menu
     assert "units" in act and "leave.md" not in act and "7" in result.calls[0].observation
 
 
-def test_one_of_many_tables_is_picked_first(small, agent):
+def test_sql_sees_only_the_table_that_was_picked(small, agent):
     for name in "abcd":
         Path(f"{name}.csv").write_text(f"column_{name}\n5\n")
-    small.play(think("query_data"), '{"path": "c.csv"}', sql("c.csv", "FROM c"), think(), "5")
+    small.play(think("query_data"), *sql("c.csv", "FROM c"), think(), "5")
     assert agent(tools=None).run("What is in c?").calls[0].ok
     assert "column_c" in shown(small.bodies[2]) and "column_a" not in shown(small.bodies[2])
 
 
+@pytest.mark.parametrize(
+    ("question", "offered"),
+    [
+        ("Sum a.csv", {"path": ["a.csv"]}),
+        ("Chart it", {"path": ["a.csv"], "chart": ["bar", "line", "scatter"]}),
+        ("Put a.csv into out/b.xlsx.", {"path": ["a.csv"], "save_as": ["out/b.xlsx"]}),
+    ],
+)
+def test_a_query_may_save_or_draw_only_where_the_question_says(small, agent, question, offered):
+    Path("a.csv").write_text("n\n5\n")
+    small.play(think("query_data"), *sql("a.csv", "FROM a"), think(), "5")
+    agent(tools=None).run(question)
+    assert {k: v["enum"] for k, v in grammar(small.bodies[1])["properties"].items()} == offered
+
+
+def test_a_word_problem_is_worked_out_before_its_sums_are_checked(small, agent):
+    working = "Chairs: 37 * 149 = 5500.\nSo 5500."
+    small.play(think("calculator"), working, '[{"expression": "37 * 149"}]', think(), "5513.")
+    story = "The office is moving, and needs new furniture. " * 2 + "What do 37 chairs at 149 cost?"
+    result = agent(tools=["calculator"]).run(story)
+    assert (result.steps[0].thought, result.answer, result.unsourced) == (working, "5513.", [])
+
+
+def test_a_figure_from_memory_stands_but_is_marked(small, agent):
+    small.play(think(), "In 1815.", think())
+    result = agent(tools=TOOLS).run("When did Emma come out?")
+    assert (result.answer, result.unsourced) == ("In 1815.", ["1815"])
+
+
 def test_a_tool_with_nothing_to_read_is_not_offered(small, agent):
     small.play(think(), "Hello.")
-    agent(tools=None).run("Hi")
+    agent(tools=None).run("Hi, 3 times")
     offered = set(choices(small.bodies[0]))
     assert "calculator" in offered and not offered & {"query_data", "search_documents", "recall"}
 
@@ -190,15 +219,17 @@ def test_the_web_asks_once_where_a_question_may_be_private(small, agent, wikiped
     tools = ["search_wikipedia", "search_documents", "query_data", *[capital] * (own == "plugin")]
     talk = agent(tools=tools, approve=lambda call: not asked.append(call.tool))
     for query in ("Lima", "Cusco"):
+        small.play(*[think("search_wikipedia")] * bool(own))  # it is first shown the user's own
         small.play(*use("search_wikipedia", {"query": query}), think(), "A city.")
         assert talk.run(f"What is {query}?").calls[0].ok
     assert asked == ["search_wikipedia"] * bool(own)
 
 
 def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wikipedia):
+    small.play(think("search_wikipedia"))
     small.play(*use("search_wikipedia", {"query": "my salary"}), think(), "No idea.")
     agent(tools=["search_wikipedia", "get_weather", capital]).run("What is my salary?")
-    assert wikipedia.requests == [] and choices(small.bodies[2]) == ["capital", "none"]
+    assert wikipedia.requests == [] and choices(small.bodies[3]) == ["capital", "none"]
 
 
 def test_an_image_is_not_guided(small, agent):

@@ -6,6 +6,7 @@ from react_cli.messages import Json, to_json
 
 NO_TOOL = "none"
 NOT_FOUND = "I could not find"  # how the model is taught to begin an answer that gives up
+OWN_FIRST = "The user's own documents, tables or tools may hold this. Try one of those if it fits."
 LOOK_AGAIN = "Which tool could find that?"
 
 
@@ -113,45 +114,49 @@ ACT = Lesson(
 )
 
 
-def _query(sql: str, **others: str) -> str:
-    return to_json({"path": "loans.csv", "sql": sql} | others)
-
-
 SQL = Lesson(
     "You write one SQL query that answers the question. Use only the tables and columns shown, and "
-    "spell values as the table does. Add save_as only if asked to save the result in a file.",
+    "spell values as the table does.",
     (
         "loans.csv: Table loans, 40 rows: member VARCHAR ('Uma', 'Raj', 'Li'), "
-        "title VARCHAR ('Salt Roads', 'Blue Hour', …), "
+        "title VARCHAR ('Salt Roads (2019)', 'Blue Hour (2021)', …), "
         '"Due date" DATE, weeks BIGINT, copies BIGINT\n\n'
         "Question: How many copies of salt roads went out?",
-        _query("SELECT sum(copies) AS copies FROM loans WHERE title = 'Salt Roads'"),
+        "SELECT sum(copies) AS copies FROM loans WHERE title ILIKE '%salt roads%'",
         "Question: Who borrows the most?",
-        _query(
-            "SELECT member, sum(copies) AS copies FROM loans GROUP BY 1 ORDER BY 2 DESC LIMIT 3"
-        ),
+        "SELECT member, sum(copies) AS copies FROM loans GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
         "Question: How many loans were due in May?",
-        _query('SELECT count(*) AS due_in_may FROM loans WHERE month("Due date") = 5'),
+        'SELECT count(*) AS due_in_may FROM loans WHERE month("Due date") = 5',
         "Question: Which was kept longest?",
-        _query("SELECT title, weeks FROM loans ORDER BY weeks DESC LIMIT 3"),
-        "Question: Draw the loans of each title",
-        _query("SELECT title, count(*) AS loans FROM loans GROUP BY 1", chart="bar"),
-        "Question: When is Li's book due?",
-        _query("SELECT * FROM loans WHERE member = 'Li'"),
+        "SELECT * FROM loans ORDER BY weeks DESC LIMIT 1",
+        "Question: When is Raj's book due?",
+        "SELECT * FROM loans WHERE member = 'Raj'",
     ),
 )
 
-PICK = Lesson("You name the one table that is needed for a question, as JSON.")
+TABLE = Lesson(
+    'You name the file that a question needs, or "." to join several.',
+    (
+        "loans.csv (member, title, weeks)\nmembers.csv (member, town)\n\n"
+        "Question: Chart how long each title is kept",
+        to_json({"path": "loans.csv", "chart": "bar"}),
+        "Question: How many live in each town?",
+        to_json({"path": "members.csv"}),
+        "Question: Which title is kept the longest?",
+        to_json({"path": "loans.csv"}),
+    ),
+)
 
 ANSWER = Lesson(
     "Answer the question from the results, in a sentence or two, in the question's language. Copy "
     "names and figures exactly. If the results do not hold the answer, say that you could not "
     "find it.",
     (
-        'book(title="Salt Roads") gave: {"by": "Ida Voss", "pages": 310}\n'
-        'author(name="Ida Voss") gave: {"born": "Malmo", "prizes": 2}\n\n'
-        "Question: Where was the writer of Salt Roads born?",
-        "Ida Voss, who wrote Salt Roads, was born in Malmo.",
+        'find_author(title="Salt Roads") gave: Ida Voss\n'
+        'birthplace(name="Ida Voss") gave: Malmo\n'
+        "So: She was born in Malmo.\n\n"
+        "Question: Where is the writer of Salt Roads from?",
+        "Ida Voss, who wrote Salt Roads, is from Malmo.",
         'search_notes(query="treasurer") gave: club.md\nThe fine is 0.35 a day. Uma is chair.\n\n'
         "Question: Who is the treasurer?",
         f"{NOT_FOUND} who the treasurer is.",

@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from react_cli.errors import ReactError, ToolError
+from react_cli.files.tables.chart import KINDS
 from react_cli.files.tables.formats import TABLE_SUFFIXES
 from react_cli.files.tables.query import describe
 from react_cli.files.text import decode
 from react_cli.files.words import keywords
 from react_cli.files.workspace import walk
 from react_cli.history import memory
-from react_cli.messages import Json, ToolSpec
+from react_cli.messages import Json, ToolSpec, split_notes
 from react_cli.tools.arguments import signature
 
 _FILES_NAMED = 8
 _MOST_FILES = 500
 _MOST_TABLES = 20
+_MOST_JOINED = 6  # tables, since each of them is then described
 _LINE_CHARS = 140
+_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.[a-zA-Z]{3,7}\b")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])|\n\s*\n")
 # What a server's grammar may be unable to express. The toolbox still checks the call.
 _NOT_IN_GRAMMAR = {"pattern", "format", "description", "title", "default", "maxLength"}
@@ -32,17 +35,19 @@ class Hint(NamedTuple):
     line: str = ""
     reads: Literal["", "documents", "tables", "memories"] = ""  # without any, it is not offered
     sums: bool = False
+    searches_the_web: bool = False
 
 
 _HINTS = {
     "search_documents": Hint("Search the user's documents:", "documents"),
     "query_data": Hint("Any question on the user's tables:", "tables"),
     "calculator": Hint("Work out a sum of known numbers.", sums=True),
-    "search_wikipedia": Hint("Public facts about famous people and places."),
-    "web_search": Hint("Recent news on the web."),
+    "search_wikipedia": Hint("Public facts about famous people and places.", searches_the_web=True),
+    "web_search": Hint("Recent news on the web.", searches_the_web=True),
     "get_weather": Hint("The weather outdoors in a city."),
     "fetch_url": Hint("Open a web address."),
     "read_file": Hint("Show a file that the question names, or list a folder."),
+    "search_files": Hint("Find a regular expression in source code."),
     "word_count": Hint("Count the words of a quoted text."),
     "remember": Hint("Save a note, when the user says to remember it."),
     "recall": Hint("What the user once asked you to remember.", "memories"),
@@ -112,14 +117,11 @@ def likely_tables(tables: list[str], question: str) -> dict[str, str]:
     return {table: lines[table] for table in ranked[:_MOST_TABLES]}
 
 
-def describe_tables(paths: list[str]) -> str:
-    described = []
-    for path in paths:
-        try:
-            described.append(f"{path}: {describe(path)}")
-        except (ReactError, ToolError, OSError) as error:
-            described.append(f"{path}: {error}")
-    return "\n".join(described) + "\n\n"
+def describe_table(path: str) -> str:
+    try:
+        return f"{path}: {split_notes(describe(path))[0]}\n\n"
+    except (ReactError, ToolError) as error:  # the call will say the same, to the user too
+        return f"{path}: {error}\n\n"
 
 
 def describe_tool(spec: ToolSpec) -> str:
@@ -127,11 +129,30 @@ def describe_tool(spec: ToolSpec) -> str:
     return "\n".join([f"Tool: {signature(spec)}", spec.description, *notes]) + "\n\n"
 
 
+def record(**fields: Json) -> Json:
+    """The schema of an object with just these fields."""
+    closed = {"type": "object", "required": list(fields), "additionalProperties": False}
+    return closed | {"properties": fields}
+
+
+def table_schema(tables: list[str], question: str) -> Json:
+    """A query's arguments other than its SQL.
+
+    A small model fills in any that it may, so each is offered only where the question names it.
+    """
+    paths = [*tables, "."] if 1 < len(tables) <= _MOST_JOINED else tables
+    schema = record(path={"enum": paths})
+    if keywords(question) & keywords(" ".join(["chart", *KINDS])):
+        schema["properties"]["chart"] = {"enum": list(KINDS)}
+    if new_files := [name for name in _FILE_NAME.findall(question) if name not in tables]:
+        schema["properties"]["save_as"] = {"enum": new_files}
+    return schema
+
+
 def arguments_schema(spec: ToolSpec) -> Json:
     """The tool's parameters, as a server can turn them into a grammar."""
     properties = {name: _loosened(schema) for name, schema in spec.properties.items()}
-    closed = {"type": "object", "required": spec.required, "additionalProperties": False}
-    return closed | {"properties": properties}
+    return record(**properties) | {"required": spec.required}
 
 
 def _loosened(schema: Any) -> Any:

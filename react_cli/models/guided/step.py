@@ -4,7 +4,6 @@ What ruins a small model is seeing what it does not need. The model writes every
 here only offers, constrains and asks again.
 """
 
-import os
 from dataclasses import replace
 
 from react_cli.engine.seams import Stream
@@ -15,17 +14,18 @@ from react_cli.models.guided.examples import NO_TOOL, NOT_FOUND, Lesson, choice
 from react_cli.models.guided.menu import (
     Menu,
     arguments_schema,
-    describe_tables,
+    describe_table,
     describe_tool,
     likely_tables,
+    record,
+    table_schema,
 )
 from react_cli.models.guided.transcript import Transcript
 from react_cli.models.guided.writer import Writer
 from react_cli.models.protocols.parsing.calls import ToolIndex
 
 _MOST_CALLS = 8
-_MOST_TABLES = 3  # that are described at once
-_MOST_BYTES = 5_000_000  # of those together, since describing a table loads it
+_MOST_SEARCHES = 2
 _THOUGHT_CHARS = 300
 _WORD_PROBLEM_CHARS = 100
 _SECOND_LOOKS = 3  # steps after which giving up is no longer questioned
@@ -36,31 +36,37 @@ class GuidedStep:
         self._writer, self._prompt = writer, prompt
         self._menu = Menu(prompt.tools)
         self._transcript = Transcript(prompt, self._menu)
-        self._offered = {} if prompt.last_turn else dict(self._menu.tools)
-        if any(
-            self._is_web(r) and r.seconds is None and not r.problem
-            for r in self._transcript.results
-        ):
-            self._offered = {name: spec for name, spec in self._offered.items() if not spec.web}
+        self._offered = {n: spec for n, spec in self._menu.tools.items() if self._may_use(spec)}
 
     def reply(self) -> Stream[Reply]:
         turns = self._transcript.for_thinking()
-        reply = yield from self._use_a_tool(turns)
+        reply = yield from self._use_a_tool(turns, tries=2)
         if not reply.calls:
             reply = yield from self._answer(reply.thought)
             gave_up = (reply.answer or "").startswith(NOT_FOUND)
             if gave_up and 0 < len(self._transcript.steps) < _SECOND_LOOKS:
                 turns += [choice(reply.answer or ""), examples.LOOK_AGAIN]
-                if (second := (yield from self._use_a_tool(turns))).calls:
+                if (second := (yield from self._use_a_tool(turns, tries=1))).calls:
                     yield Restart()
                     reply = second
         return replace(reply, spent=tuple(self._writer.spent))
 
-    def _use_a_tool(self, turns: list[str]) -> Stream[Reply]:
+    def _may_use(self, spec: ToolSpec) -> bool:
+        if self._prompt.last_turn:
+            return False
+        if spec.web:  # one refusal stands for them all
+            unrun = (r for r in self._transcript.results if r.seconds is None and not r.problem)
+            return not any(map(self._is_web, unrun))
+        return not self._menu.hint(spec).sums or bool(self._transcript.numbers)
+
+    def _use_a_tool(self, turns: list[str], tries: int) -> Stream[Reply]:
         """A thought and its calls, if any. A tool that yields no new call makes way for another."""
         thought, offered = "", dict(self._offered)
-        for _ in range(2 if offered else 0):
+        for _ in range(tries if offered else 0):
             thought, name = yield from self._think(turns, list(offered))
+            if name in offered and self._skips_the_users_own(offered[name]):
+                again = [*turns, choice(thought, name), examples.OWN_FIRST]
+                thought, name = yield from self._think(again, list(offered))
             if not (spec := offered.pop(name, None)):
                 break
             if self._menu.hint(spec).sums and self._is_a_word_problem():
@@ -71,13 +77,17 @@ class GuidedStep:
 
     def _think(self, turns: list[str], names: list[str]) -> Stream[tuple[str, str]]:
         """What is missing, and the tool that gives it."""
-        schema = _record(
+        schema = record(
             thought={"type": "string", "maxLength": _THOUGHT_CHARS},
             tool={"enum": [*names, NO_TOOL]},
         )
         lesson = examples.THINK._replace(opening=self._menu.text)
         chosen = yield from self._writer.fill(lesson, turns, schema)
         return (chosen["thought"], chosen["tool"]) if chosen else ("", NO_TOOL)
+
+    def _skips_the_users_own(self, spec: ToolSpec) -> bool:
+        tried = any(result.ok for result in self._transcript.results)
+        return self._menu.hint(spec).searches_the_web and self._menu.is_private and not tried
 
     def _is_a_word_problem(self) -> bool:
         return not self._transcript.steps and len(self._transcript.question) > _WORD_PROBLEM_CHARS
@@ -91,7 +101,7 @@ class GuidedStep:
     def _act(self, spec: ToolSpec, thought: str) -> Stream[tuple[ToolCall, ...]]:
         """The calls to one tool, less those that have been made."""
         if self._menu.hint(spec).reads == "tables":
-            written = yield from self._write_query(spec, thought)
+            written = yield from self._write_query(thought)
         else:
             written = yield from self._write_arguments(spec, thought)
         made = set(map(str, self._transcript.results))
@@ -102,7 +112,8 @@ class GuidedStep:
 
     def _write_arguments(self, spec: ToolSpec, thought: str) -> Stream[list[Json]]:
         turns = [describe_tool(spec) + self._transcript.for_acting(thought)]
-        schema = {"type": "array", "items": arguments_schema(spec), "maxItems": _MOST_CALLS}
+        most = _MOST_SEARCHES if self._menu.reads(spec) else _MOST_CALLS
+        schema = {"type": "array", "items": arguments_schema(spec), "maxItems": most}
         written = yield from self._writer.fill(examples.ACT, turns, schema | {"minItems": 1})
         if (
             written
@@ -113,27 +124,25 @@ class GuidedStep:
             written = yield from self._writer.fill(examples.ACT, turns, schema)
         return written or []
 
-    def _write_query(self, spec: ToolSpec, thought: str) -> Stream[list[Json]]:
-        # A first thought was had without seeing the table, and only misleads.
-        task = self._transcript.for_acting(thought if self._transcript.results else "")
-        tables = self._menu.files["tables"]
-        if len(tables) > _MOST_TABLES or sum(map(os.path.getsize, tables)) > _MOST_BYTES:
-            lines = likely_tables(tables, task)
-            turns = ["\n".join(["Tables:", *lines.values(), "", task])]
-            schema = _record(path={"enum": list(lines)})
-            picked = yield from self._writer.fill(examples.PICK, turns, schema)
-            tables = [picked["path"]] if picked else tables[:1]
-        paths = [*tables, "."] if len(tables) > 1 else tables  # the folder is for joins
-        query: Json = arguments_schema(spec) | {"required": ["path", "sql"]}
-        query["properties"]["path"] = {"enum": paths}
-        written = yield from self._writer.fill(
-            examples.SQL, [describe_tables(tables) + task], query
-        )
-        return [written] if written else []
+    def _write_query(self, thought: str) -> Stream[list[Json]]:
+        """First the table; then, with its columns in view, the SQL."""
+        task = self._transcript.for_acting(thought)
+        tables = likely_tables(self._menu.files["tables"], task)
+        schema = table_schema(list(tables), self._transcript.question)
+        turns = ["\n".join([*tables.values(), "", task])]
+        if not (picked := (yield from self._writer.fill(examples.TABLE, turns, schema))):
+            return []
+        if not self._transcript.results:  # that thought was had before seeing the table
+            task = self._transcript.for_acting("")
+        # Not as JSON, inside which a small model loses track of SQL's quotation marks.
+        turns = [describe_table(picked["path"]) + task]
+        written = yield from self._writer.write(examples.SQL, turns, shown_as=None)
+        sql = written.text.strip().removeprefix("```sql").strip("`\n")
+        return [] if written.finish == "length" else [picked | {"sql": sql}]
 
     def _answer(self, thought: str) -> Stream[Reply]:
         if self._transcript.results:
-            lesson, turns = examples.ANSWER, self._transcript.for_answering()
+            lesson, turns = examples.ANSWER, self._transcript.for_answering(thought)
         elif self._transcript.draft and self._prompt.answer_schema is None:
             # No tool was wanted to check its figures. It stands, and they are marked as unsourced.
             yield Delta("answer", self._transcript.draft)
@@ -149,8 +158,3 @@ class GuidedStep:
 
     def _is_web(self, call: ToolCall) -> bool:
         return any(spec.web and spec.name == call.tool for spec in self._prompt.tools)
-
-
-def _record(**fields: Json) -> Json:
-    closed = {"type": "object", "required": list(fields), "additionalProperties": False}
-    return closed | {"properties": fields}

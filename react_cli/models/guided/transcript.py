@@ -1,5 +1,7 @@
 """The conversation, cut down to what each narrow prompt needs."""
 
+from functools import cached_property
+
 from react_cli.engine.answer import instruction
 from react_cli.files.numbers import find_numbers, find_spelled_numbers
 from react_cli.files.words import stems
@@ -52,8 +54,16 @@ class Transcript:
         lines += [f"Next: {thought}"] if thought else []
         return self._background() + "\n".join(lines)
 
-    def for_answering(self) -> list[str]:
-        found = "\n".join(map(self._line, self.results))
+    def for_answering(self, thought: str) -> list[str]:
+        """Errors from before the last success are left out: they read as a reason to give up."""
+        last = max((at for at, s in enumerate(self.steps) if any(c.ok for c in s.calls)), default=0)
+        lines = [
+            self._line(call)
+            for at, step in enumerate(self.steps)
+            for call in step.calls
+            if at >= last or not self._was_a_detour(call)
+        ]
+        found = "\n".join([*lines, *[f"So: {thought}"] * bool(thought)])
         first = self.steps[0]
         if "\n" in (working := first.rejected or first.thought):  # of a word problem
             found = f"{working}\n\n{found}"
@@ -76,14 +86,21 @@ class Transcript:
                 turns[-1] += "".join(f"\n\n{self._line(call)}" for call in message.calls)
         return turns
 
+    @cached_property
+    def _said(self) -> str:
+        asked = [m.whole for m in self._prompt.messages if isinstance(m, Question)]
+        return "\n".join([self._prompt.system, *asked, *(r.observation for r in self.all_results)])
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        """Those that the user or a tool gave."""
+        return _numbers(self._said)
+
     def unmentioned(self, spec: ToolSpec, written: list[Json]) -> list[str]:
         """The arguments whose values occur in neither the conversation nor the tool's schema."""
-        said = [self._prompt.system, to_json(spec.definition)]
-        said += [m.whole for m in self._prompt.messages if isinstance(m, Question)]
-        text = "\n".join([*said, *(result.observation for result in self.all_results)])
-        words = set(stems(text))
-        numbers = [*find_numbers(text), *find_spelled_numbers(text)]
-        values = {0, 1} | {float(v) for n in numbers for v in (n.digits, n.amount)}
+        definition = to_json(spec.definition)
+        words = set(stems(f"{self._said}\n{definition}"))
+        values = {0, 1} | self.numbers | _numbers(definition)
 
         def is_mentioned(value: object) -> bool:
             if isinstance(value, str):
@@ -109,11 +126,28 @@ class Transcript:
         parts = self._prompt.system.strip(), earlier, self._prompt.question.attached
         return "".join(f"{part}\n\n" for part in parts if part)
 
+    def _was_a_detour(self, call: ToolResult) -> bool:
+        """Whether a built-in's lookup failed. A failed action is never kept from the answer."""
+        spec = self._menu.tools.get(call.tool)
+        return (
+            not call.ok
+            and spec is not None
+            and bool(self._menu.hint(spec).line)
+            and not spec.confirm
+        )
+
     def _line(self, result: ToolResult) -> str:
         text, spec = result.observation, self._menu.tools.get(result.tool)
         if spec and self._menu.reads(spec) == "documents":
             text = _best_passages(text)
+        elif spec and self._menu.reads(spec) == "tables" and "sql" in result.args:
+            return f"{result.args['sql']} gave: {text}"  # free of JSON's escapes
         return f"{result} gave: {text}"
+
+
+def _numbers(text: str) -> set[float]:
+    found = *find_numbers(text), *find_spelled_numbers(text)
+    return {float(value) for number in found for value in (number.digits, number.amount)}
 
 
 def _best_passages(observation: str) -> str:

@@ -20,6 +20,11 @@ _MOST_TOKENS = 1024
 _NO_HEADER = "/system_override"
 
 
+class _Unseen(LiveReply):
+    def feed(self, piece: str) -> Iterator[Delta]:
+        return iter(())
+
+
 class Writer:
     def __init__(self, chat: ChatModel, preload: Preload) -> None:
         self._chat, self._preload = chat, preload
@@ -30,7 +35,7 @@ class Writer:
         lesson: Lesson,
         turns: list[str],
         schema: Json | None = None,
-        shown_as: Literal["thought", "answer"] = "answer",
+        shown_as: Literal["thought", "answer"] | None = "answer",
     ) -> Stream[Completion]:
         """The reply to `turns`, the user's and the model's in alternation, after the lesson's."""
         chat = self._chat
@@ -46,7 +51,11 @@ class Writer:
         body = {"max_tokens": _MOST_TOKENS, "temperature": 0} | chat.profile.body(request)
         retries = chat.retries()
         while True:
-            live = LiveReply(ToolIndex(()), True, shown_as)
+            live = (
+                LiveReply(ToolIndex(()), True, shown_as)
+                if shown_as
+                else _Unseen(ToolIndex(()), True)
+            )
             try:
                 completion = yield from chat.complete(body, retries, live)
             except Failure as failure:
@@ -57,16 +66,11 @@ class Writer:
 
     def fill(self, lesson: Lesson, turns: list[str], schema: Json) -> Stream[Any]:
         """A value that fits the schema, written out of sight. None if it was cut off."""
-        writing = self.write(lesson, turns, schema)
+        written = yield from self.write(lesson, turns, schema, shown_as=None)
         try:
-            while True:
-                if not isinstance(event := next(writing), Delta):
-                    yield event
-        except StopIteration as end:
-            try:
-                return json.loads(end.value.text)
-            except ValueError:
-                return None
+            return json.loads(written.text)
+        except ValueError:
+            return None
 
     def _messages(self, lesson: Lesson, turns: list[str]) -> list[Json]:
         mark = _NO_HEADER if _NO_HEADER in self._chat.profile.props.get("chat_template", "") else ""
