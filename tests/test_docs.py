@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from typing import get_args
 
 import pytest
 import typer
@@ -10,10 +11,11 @@ from servers import call
 
 from react_cli.cli.main import app
 from react_cli.config.settings import Settings
+from react_cli.messages import Status
 from react_cli.tools.toolbox import Toolbox
 from react_cli.ui.commands import COMMANDS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def blocks(language, pages=PAGES):
@@ -55,9 +57,13 @@ def test_the_tour_quotes_the_real_loop():
     )
 
 
-@pytest.mark.parametrize(
-    "line", re.findall(r"(?m)(?:^|[/ ])react ([a-z][^|>\n]*)", "".join(blocks("sh")))
+COMMAND_LINES = re.findall(
+    r"""(?m)(?:^|[/ ])react ([a-z](?:".*?"|[^|<>\n])*)""",
+    "".join(blocks("sh")).replace("\\\n", ""),
 )
+
+
+@pytest.mark.parametrize("line", COMMAND_LINES)
 def test_commands_parse(line):
     command, words = typer.main.get_command(app), shlex.split(line, comments=True)
     while hasattr(command, "commands"):
@@ -65,8 +71,36 @@ def test_commands_parse(line):
     assert command.make_context("react", words).args == []
 
 
-def test_links_lead_somewhere_and_every_slash_command_is_described():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists()
-    assert all(f"`{name}" in (ROOT / "docs/usage.md").read_text("utf-8") for name in COMMANDS)
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_lists_every_page():
+    readme = prose(ROOT / "README.md")
+    assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_usage_page_names_every_command_option_and_status():
+    commands = typer.main.get_command(app).commands
+    options = [name for option in commands["ask"].params for name in option.opts if "-" in name]
+    words = set(re.findall(r"`([\w/-]+)", prose(ROOT / "docs/usage.md")))
+    assert {*commands, *options, *COMMANDS, *get_args(Status)} - words == set()
+
+
+def test_the_map_names_every_part_of_the_package():
+    parts = [path for path in (ROOT / "react_cli").iterdir() if not path.name.startswith("_")]
+    names = {path.name + "/" * path.is_dir() for path in parts} - {"py.typed"}
+    assert names - set(re.findall(r"`(.+?)`", prose(ROOT / "CONTRIBUTING.md"))) == set()
