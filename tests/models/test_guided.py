@@ -112,7 +112,15 @@ def test_a_call_is_not_made_twice(small, agent):
 
 def test_arguments_that_were_cut_off_are_not_run(small, agent):
     small.play(think("capital"), say('[{"country": "Pe', finish="length"), think(), "Sorry.")
-    assert agent(tools=TOOLS).run("What is Peru's capital?").calls == []
+    seen = list(agent(tools=TOOLS).stream("What is Peru's capital?"))
+    assert seen[-1].result.calls == []
+    assert any(isinstance(event, events.Notice) and "cut off" in event.text for event in seen)
+
+
+@pytest.mark.parametrize("stray", ["Sure!", "[1]", '{"tool": ["capital"]}', "null"])
+def test_a_server_that_ignores_the_grammar_still_gets_an_answer(small, agent, stray):
+    small.play(stray, "Lima.")
+    assert agent(tools=TOOLS).run("What is Peru's capital?").answer == "Lima."
 
 
 def test_giving_up_gets_a_second_look(small, agent):
@@ -125,6 +133,7 @@ def test_giving_up_gets_a_second_look(small, agent):
 def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
     result = agent(tools=TOOLS).run("How big is Lima?")
+    assert small.bodies[-1]["messages"][-2]["content"] == "12,345."
     assert "12,345" in shown(small.bodies[4]) and result.unsourced == ["12,345"]
 
 
@@ -230,6 +239,15 @@ def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wi
     small.play(*use("search_wikipedia", {"query": "my salary"}), think(), "No idea.")
     agent(tools=["search_wikipedia", "get_weather", capital]).run("What is my salary?")
     assert wikipedia.requests == [] and choices(small.bodies[3]) == ["capital", "none"]
+
+
+def test_leave_for_one_web_tool_is_none_for_another(small, agent, wikipedia, monkeypatch):
+    monkeypatch.setenv("REACT_GEOCODING_URL", wikipedia.origin)
+    small.play(think("search_wikipedia"), *use("search_wikipedia", {"query": "Lima"}))
+    small.play(*use("get_weather", {"city": "Lima"}), think(), "A city.")
+    talk = agent(tools=["search_wikipedia", "get_weather"], approve=lambda c: "query" in c.args)
+    result = talk.run(Question("Where is this?", attached="Lima"))
+    assert [(call.confirm, call.ok) for call in result.calls] == [(True, True), (True, False)]
 
 
 def test_an_image_is_not_guided(small, agent):

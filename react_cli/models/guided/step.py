@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from react_cli.engine.seams import Stream
 from react_cli.events import Delta, Restart
-from react_cli.messages import Json, Prompt, Reply, ToolCall, ToolSpec, to_json
+from react_cli.messages import Json, Prompt, Question, Reply, ToolCall, ToolSpec, to_json
 from react_cli.models.guided import examples
 from react_cli.models.guided.examples import NO_TOOL, NOT_FOUND, Lesson, choice
 from react_cli.models.guided.menu import (
@@ -36,6 +36,8 @@ class GuidedStep:
         self._writer, self._prompt = writer, prompt
         self._menu = Menu(prompt.tools)
         self._transcript = Transcript(prompt, self._menu)
+        attached = (m.attached for m in prompt.messages if isinstance(m, Question))
+        self._is_private = self._menu.is_private or any(attached)
         self._offered = {n: spec for n, spec in self._menu.tools.items() if self._may_use(spec)}
 
     def reply(self) -> Stream[Reply]:
@@ -49,14 +51,15 @@ class GuidedStep:
                 if (second := (yield from self._use_a_tool(turns, tries=1))).calls:
                     yield Restart()
                     reply = second
-        return replace(reply, spent=tuple(self._writer.spent))
+        return replace(reply, text=reply.answer or "", spent=tuple(self._writer.spent))
 
     def _may_use(self, spec: ToolSpec) -> bool:
         if self._prompt.last_turn:
             return False
         if spec.web:  # one refusal stands for them all
-            unrun = (r for r in self._transcript.results if r.seconds is None and not r.problem)
-            return not any(map(self._is_web, unrun))
+            web = {each.name for each in self._prompt.tools if each.web}
+            unrun = (r for r in self._transcript.results if r.seconds is None and not r.ok)
+            return not any(result.tool in web and not result.problem for result in unrun)
         return not self._menu.hint(spec).sums or bool(self._transcript.numbers)
 
     def _use_a_tool(self, turns: list[str], tries: int) -> Stream[Reply]:
@@ -87,7 +90,7 @@ class GuidedStep:
 
     def _skips_the_users_own(self, spec: ToolSpec) -> bool:
         tried = any(result.ok for result in self._transcript.results)
-        return self._menu.hint(spec).searches_the_web and self._menu.is_private and not tried
+        return self._menu.hint(spec).searches_the_web and self._is_private and not tried
 
     def _is_a_word_problem(self) -> bool:
         return not self._transcript.steps and len(self._transcript.question) > _WORD_PROBLEM_CHARS
@@ -104,10 +107,9 @@ class GuidedStep:
             written = yield from self._write_query(thought)
         else:
             written = yield from self._write_arguments(spec, thought)
-        made = set(map(str, self._transcript.results))
         calls = {str(c): c for c in (ToolIndex([spec]).call(spec.name, a) for a in written)}
-        ran = (r for r in self._transcript.all_results if r.seconds is not None)
-        confirm = spec.web and self._menu.is_private and not any(map(self._is_web, ran))
+        made = self._transcript.calls_that_stand()
+        confirm = spec.web and self._is_private and not self._transcript.has_run(spec.name)
         return tuple(replace(c, confirm=confirm) for key, c in calls.items() if key not in made)
 
     def _write_arguments(self, spec: ToolSpec, thought: str) -> Stream[list[Json]]:
@@ -115,11 +117,7 @@ class GuidedStep:
         most = _MOST_SEARCHES if self._menu.reads(spec) else _MOST_CALLS
         schema = {"type": "array", "items": arguments_schema(spec), "maxItems": most}
         written = yield from self._writer.fill(examples.ACT, turns, schema | {"minItems": 1})
-        if (
-            written
-            and not spec.builtin
-            and (made_up := self._transcript.unmentioned(spec, written))
-        ):
+        if not spec.builtin and (made_up := self._transcript.unmentioned(spec, written or [])):
             turns += [to_json(written), examples.doubt(made_up)]
             written = yield from self._writer.fill(examples.ACT, turns, schema)
         return written or []
@@ -155,6 +153,3 @@ class GuidedStep:
     @property
     def _plain_lesson(self) -> Lesson:
         return Lesson(f"{examples.REPLY}\n\n{self._prompt.system}")
-
-    def _is_web(self, call: ToolCall) -> bool:
-        return any(spec.web and spec.name == call.tool for spec in self._prompt.tools)

@@ -22,6 +22,7 @@ from react_cli.models.guided.menu import Menu
 
 _EARLIER_TURNS = 3
 _EARLIER_CHARS = 300
+_GLIMPSE_CHARS = 1000  # of attached text, which is enough to choose a tool by
 _PASSAGES_CHARS = 1500
 
 
@@ -30,7 +31,7 @@ class Transcript:
         self._prompt, self._menu = prompt, menu
         self.steps = [m for m in prompt.messages[prompt.question_at :] if isinstance(m, Step)]
         self.results = [call for step in self.steps for call in step.calls]
-        self.all_results = [c for m in prompt.messages if isinstance(m, Step) for c in m.calls]
+        self._all_results = [c for m in prompt.messages if isinstance(m, Step) for c in m.calls]
         self.draft = self.steps[-1].rejected if self.steps else ""  # an answer that was sent back
         text = prompt.question.text
         if prompt.answer_schema is not None:  # which concerns only the answer
@@ -39,7 +40,7 @@ class Transcript:
 
     def for_thinking(self) -> list[str]:
         """Each step as a turn of its own, so that the prompt only grows at its end."""
-        turns = [self._background() + self.question]
+        turns = [self._background(_GLIMPSE_CHARS) + self.question]
         for step in self.steps:
             if step.calls:
                 lines = [*map(self._line, step.calls), step.note]
@@ -89,12 +90,24 @@ class Transcript:
     @cached_property
     def _said(self) -> str:
         asked = [m.whole for m in self._prompt.messages if isinstance(m, Question)]
-        return "\n".join([self._prompt.system, *asked, *(r.observation for r in self.all_results)])
+        return "\n".join([self._prompt.system, *asked, *(r.observation for r in self._all_results)])
 
     @cached_property
     def numbers(self) -> set[float]:
         """Those that the user or a tool gave."""
         return _numbers(self._said)
+
+    def has_run(self, tool: str) -> bool:
+        return any(r.tool == tool and r.seconds is not None for r in self._all_results)
+
+    def calls_that_stand(self) -> set[str]:
+        """This turn's calls, since the last that may have changed what they would give."""
+        calls: set[str] = set()
+        for result in self.results:
+            if result.ok and (spec := self._menu.tools.get(result.tool)) and spec.confirm:
+                calls.clear()
+            calls.add(str(result))
+        return calls
 
     def unmentioned(self, spec: ToolSpec, written: list[Json]) -> list[str]:
         """The arguments whose values occur in neither the conversation nor the tool's schema."""
@@ -110,7 +123,7 @@ class Transcript:
         pairs = (pair for arguments in written for pair in arguments.items())
         return [f"{name}={to_json(value)}" for name, value in pairs if not is_mentioned(value)]
 
-    def _background(self) -> str:
+    def _background(self, most_attached: int | None = None) -> str:
         """The user's instructions, the latest turns in brief, and what came with the question."""
         turns: list[list[str]] = []
         for message in self._prompt.messages[: self._prompt.question_at]:
@@ -123,7 +136,10 @@ class Transcript:
                     self._line(call)[:_EARLIER_CHARS] for call in message.calls if call.ok
                 ]
         earlier = "\n".join(line for turn in turns[-_EARLIER_TURNS:] for line in turn)
-        parts = self._prompt.system.strip(), earlier, self._prompt.question.attached
+        attached = self._prompt.question.attached
+        if most_attached and len(attached) > most_attached:
+            attached = f"{attached[:most_attached]}… (You will see the rest when you answer.)"
+        parts = self._prompt.system.strip(), earlier, attached
         return "".join(f"{part}\n\n" for part in parts if part)
 
     def _was_a_detour(self, call: ToolResult) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from react_cli.engine.seams import Stream
-from react_cli.events import Delta, Event
+from react_cli.events import Delta, Event, Notice
 from react_cli.messages import Json, RequestUsage
 from react_cli.models.chat import ChatModel
 from react_cli.models.failures import Failure
@@ -51,26 +51,25 @@ class Writer:
         body = {"max_tokens": _MOST_TOKENS, "temperature": 0} | chat.profile.body(request)
         retries = chat.retries()
         while True:
-            live = (
-                LiveReply(ToolIndex(()), True, shown_as)
-                if shown_as
-                else _Unseen(ToolIndex(()), True)
-            )
+            live = (LiveReply if shown_as else _Unseen)(ToolIndex(()), True, shown_as or "thought")
             try:
                 completion = yield from chat.complete(body, retries, live)
             except Failure as failure:
                 yield from chat.recover(failure, retries, body)
             else:
                 self.spent.append(chat.usage_of(body, completion))
+                if completion.finish == "length" and not shown_as:
+                    yield Notice("A call was cut off at the output limit, so it was not run.", True)
                 return completion
 
     def fill(self, lesson: Lesson, turns: list[str], schema: Json) -> Stream[Any]:
-        """A value that fits the schema, written out of sight. None if it was cut off."""
+        """A value that fits the schema, written out of sight. None if there was none."""
         written = yield from self.write(lesson, turns, schema, shown_as=None)
         try:
-            return json.loads(written.text)
+            value = json.loads(written.text)
         except ValueError:
             return None
+        return value if _has_shape(value, schema) else None
 
     def _messages(self, lesson: Lesson, turns: list[str]) -> list[Json]:
         mark = _NO_HEADER if _NO_HEADER in self._chat.profile.props.get("chat_template", "") else ""
@@ -78,3 +77,12 @@ class Writer:
             {"role": "assistant" if at % 2 else "user", "content": text}
             for at, text in enumerate([*lesson.examples, lesson.opening + turns[0], *turns[1:]])
         ]
+
+
+def _has_shape(value: Any, schema: Json) -> bool:
+    """An old server may ignore the grammar."""
+    if schema["type"] == "array":
+        return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+    return isinstance(value, dict) and all(
+        isinstance(value.get(k), str) for k in schema["required"]
+    )
