@@ -164,7 +164,7 @@ class Agent(Assembly):
     def system_prompt(self) -> str:
         """The system message that the next question would go with."""
         drain(self.get_ready())
-        prompt = Prompt(self.harness.system(), [Question("")], self.harness.tools.specs)
+        prompt = Prompt(self.harness.system(), [Question("")], self.harness.offered.specs)
         return (
             self.model.system_text(prompt) if isinstance(self.model, ServedModel) else prompt.system
         )

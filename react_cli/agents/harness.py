@@ -12,6 +12,7 @@ from react_cli.agents.briefing import is_guided, paragraphs
 from react_cli.agents.choice import lend_model
 from react_cli.agents.delegation import Kit, as_tool, held_to, relay
 from react_cli.agents.saved import SavedAgent, agent_files, read_agent
+from react_cli.agents.shortlist import Shortlist
 from react_cli.agents.skills import READ_SKILL, catalogue, read_skill
 from react_cli.config.settings import Settings
 from react_cli.config.skills import Skill, find_skills
@@ -20,7 +21,7 @@ from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.context import Context
 from react_cli.engine.execute import Executor
 from react_cli.engine.loop import Limits, Run
-from react_cli.engine.seams import Model, Stream
+from react_cli.engine.seams import Model, Stream, Tools
 from react_cli.errors import ReactError, ToolError
 from react_cli.events import Notice
 from react_cli.history import memory
@@ -68,6 +69,10 @@ class Harness:
         own |= {READ_SKILL.name: READ_SKILL} if self._skills[0] else {}
         return Kit(self.toolbox, self.names if self.callers else None, own, self._rules)
 
+    @cached_property
+    def offered(self) -> Tools:
+        return self.tools if is_guided(self.model) else Shortlist(self.tools, self.names or ())
+
     @property
     def instructions(self) -> str:
         return self._instructions[0]
@@ -92,7 +97,7 @@ class Harness:
         if stepper:
             model, asks = stepper.model(model), [ask and stepper.approver(ask) for ask in asks]
         shape = check.schema.schema if check.schema else None
-        context = Context(self.system(more), self.tools, model, self._with_facts(earlier), shape)
+        context = Context(self.system(more), self.offered, model, self._with_facts(earlier), shape)
         executor = Executor(self.tools, asks[0], asks[1], context.own_tools)
         if stepper:
             executor.loop, executor.cancelled = stepper.loop, stepper.cancelled

@@ -2,12 +2,14 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from conftest import react
 from servers import Http, ModelServer, Sse, call, delta, error, say
 
 from react_cli import ReactError, events
+from react_cli.history import memory
 from react_cli.messages import Question
 from react_cli.models.protocols.wire import WireCall
 from react_cli.models.stream import Assembler
@@ -233,6 +235,8 @@ def test_groqs_tool_use_failed(hosted, agent, mid_stream, generation, runs):
 
 
 def test_five_steps_with_the_default_tools_fit_groqs_free_minute(hosted, agent):
+    Path("table.csv").touch()  # so that every built-in applies
+    memory.add("I live in Oslo.")
     hosted.play(
         *[
             call("calculator", "One more step to work out.", expression=f"{n} + 1")
