@@ -26,7 +26,6 @@ from react_cli.models.stream import Assembler, expecting_a_chat_api
 from react_cli.models.throttle import Throttle, throttle_for
 from react_cli.models.transport import transport_for
 
-ANSWER_CUT_OFF = Notice("The answer was cut off at the model's output limit.", warning=True)
 _TRIES = 5
 _TRIES_IF_UNREACHABLE = 3
 _PARDONS = 15  # for being refused while other requests pass
@@ -244,12 +243,9 @@ class ChatModel:
             details.get("cached_tokens") or 0,
             self.endpoint.model,
             self.endpoint.preset.vendor,
-            self.cost_of(counted.get("cost")),
+            0.0 if self.endpoint.provider == "local" else counted.get("cost"),
             details.get("cache_write_tokens") or 0,
         )
-
-    def cost_of(self, billed: float | None) -> float | None:
-        return 0.0 if self.endpoint.provider == "local" else billed
 
 
 def _finished(reply: Reply, completion: Completion) -> Reply:

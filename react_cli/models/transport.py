@@ -8,8 +8,11 @@ every request, and its retries and its keep-alives cannot be seen.
 import gc
 import json
 import threading
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +21,7 @@ from react_cli.files.http import client_for, network_advice
 from react_cli.messages import Json
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
+from react_cli.tools.threads import in_background
 
 _CONNECT_SECONDS = 10
 _MOST_EVENT_BYTES = 32_000_000
@@ -29,6 +33,7 @@ class Transport:
         self._base_url = endpoint.base_url.rstrip("/")
         self._client: Any = None
         self._loading = threading.Lock()
+        self._draining: Future[Any] | None = None
 
     def load(self) -> None:
         with self._loading, _collection_paused():
@@ -41,14 +46,20 @@ class Transport:
         limits = self._http.Timeout(timeout, connect=_CONNECT_SECONDS)
         with self._translated():
             response = self._post(path, content.encode(errors="replace"), limits)
-            with closing(response):
+            with ExitStack() as hang_up:
+                hang_up.callback(response.close)
                 _raise_if_refused(response)
                 kind = response.headers.get("content-type", "")
                 if "html" in kind:
                     raise Failure("it sent a web page", status=200)
                 # JSON is an error, or comes from a server that does not stream.
                 read = _whole_body if "application/json" in kind else _events
-                yield from read(response.iter_bytes())
+                yield from read(pieces := response.iter_bytes())
+                # Only a body read to its end leaves its connection fit for the next request. Some
+                # servers linger after their last event, so we wait for none, and keep only one.
+                if not response.is_closed and (not self._draining or self._draining.done()):
+                    hang_up.pop_all()
+                    self._draining = in_background(partial(deque, pieces, 0))
 
     def beside_api(self, path: str, body: Json | None = None, timeout: float | None = 3) -> Any:
         """Call one of a server's own routes, which stand next to /v1."""

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 from hypothesis import strategies as st
-from servers import Http, Sse, delta
+from servers import Http, Sse, delta, say
 
 from react_cli import ReactError, events
 from react_cli.models import transport
@@ -172,3 +172,24 @@ def test_a_proxy_that_will_not_speak_socks_is_blamed(reach, relay, monkeypatch, 
     monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{relay(greet)}")
     with pytest.raises(ReactError, match="Check the proxy"):
         reach("http://model.invalid").run("go")
+
+
+def test_streamed_requests_share_a_connection(model, reach, monkeypatch):
+    connect, opened = socket.create_connection, []
+    monkeypatch.setattr(
+        socket, "create_connection", lambda *a, **k: opened.append(a) or connect(*a, **k)
+    )
+    model.respond = lambda _: say("Hello.")
+    asker = reach(model.origin)
+    asker.run("One.")
+    for _ in range(3):
+        asker.model._chat.transport._draining.result(5)
+        before = len(opened)
+        assert asker.run("Again.").answer == "Hello."
+        assert len(opened) == before > 0
+
+
+def test_a_server_that_lingers_after_its_last_event_is_not_waited_for(model, agent):
+    model.rule = lambda _: Sse([*say("Hello.").items, 600])
+    asker = agent()
+    assert [asker.run("Hi.").answer for _ in range(3)] == ["Hello."] * 3
