@@ -6,7 +6,7 @@ import typer
 
 from react_cli.cli import options as o
 from react_cli.cli.options import Options
-from react_cli.cli.parsing import FLAGS_OFF, PLAIN, TakesText
+from react_cli.cli.parsing import FLAGS_OFF, PLAIN, Quick, TakesText
 
 
 def _group(name: str, help: str) -> typer.Typer:
@@ -22,7 +22,7 @@ memory_app = _group("memory", "Add, list and delete the facts that the agent was
 GROUPS = tools_app, agents_app, history_app, memory_app
 
 
-@tools_app.command("list")
+@tools_app.command("list", cls=Quick)
 def list_tools(
     ctx: typer.Context,
     tools_dir: o.ToolsDir = None,
@@ -56,7 +56,7 @@ def run_tool(
     command.run(Options.among(ctx.params), name, args or [])
 
 
-@tools_app.command()
+@tools_app.command(cls=Quick)
 def new(ctx: typer.Context, name: str, tools_dir: o.ToolsDir = None) -> None:
     """Write a tool to start from, in a trusted ./tools.d or else in your own."""
     from react_cli.cli.commands import tools
@@ -64,7 +64,7 @@ def new(ctx: typer.Context, name: str, tools_dir: o.ToolsDir = None) -> None:
     tools.new(Options.among(ctx.params), name)
 
 
-@tools_app.command()
+@tools_app.command(cls=Quick)
 def login(server: str) -> None:
     """Sign in to an MCP server that uses OAuth."""
     from react_cli.cli.commands import tools
@@ -72,7 +72,7 @@ def login(server: str) -> None:
     tools.login(server)
 
 
-@tools_app.command()
+@tools_app.command(cls=Quick)
 def trust(
     folder: Annotated[str, typer.Argument(metavar="DIR")] = ".", revoke: o.Revoke = False
 ) -> None:
@@ -82,7 +82,7 @@ def trust(
     tools.trust(folder, revoke)
 
 
-@agents_app.command("list")
+@agents_app.command("list", cls=Quick)
 def list_agents() -> None:
     """List the saved agents, and say what is wrong with any."""
     from react_cli.cli.commands import agents
@@ -90,7 +90,7 @@ def list_agents() -> None:
     agents.list_agents()
 
 
-@agents_app.command("new")
+@agents_app.command("new", cls=Quick)
 def new_agent(name: str) -> None:
     """Write an agent to start from, in the project's agents.d or else in your own."""
     from react_cli.cli.commands import agents
@@ -98,7 +98,7 @@ def new_agent(name: str) -> None:
     agents.new(name)
 
 
-@history_app.command("list", context_settings=FLAGS_OFF)
+@history_app.command("list", cls=Quick)
 def list_conversations(everything: o.All = False, as_json: o.Json = False) -> None:
     """List the latest conversations."""
     from react_cli.cli.commands import history
@@ -106,7 +106,7 @@ def list_conversations(everything: o.All = False, as_json: o.Json = False) -> No
     history.list_conversations(-1 if everything else 20, as_json)
 
 
-@history_app.command()
+@history_app.command(cls=Quick)
 def show(
     ctx: typer.Context,
     conversation: o.Id = None,
@@ -119,7 +119,7 @@ def show(
     history.show(Options.among(ctx.params), conversation)
 
 
-@history_app.command()
+@history_app.command(cls=Quick)
 def search(words: list[str], limit: o.Limit = 20, as_json: o.Json = False) -> None:
     """Search questions, answers and tool activity."""
     from react_cli.cli.commands import history
@@ -127,7 +127,7 @@ def search(words: list[str], limit: o.Limit = 20, as_json: o.Json = False) -> No
     history.search(" ".join(words), limit, as_json)
 
 
-@history_app.command()
+@history_app.command(cls=Quick)
 def export(
     conversation: o.Id = None,
     form: o.Format = None,
@@ -140,7 +140,7 @@ def export(
     history.export(conversation, "json" if as_json else form and form.lower(), output)
 
 
-@history_app.command()
+@history_app.command(cls=Quick)
 def delete(conversations: Annotated[list[str], typer.Argument(metavar="ID")]) -> None:
     """Delete conversations for good."""
     from react_cli.cli.commands import history
@@ -156,7 +156,7 @@ def add_fact(words: Annotated[list[str], typer.Argument(metavar="FACT")]) -> Non
     memory.add(" ".join(words))
 
 
-@memory_app.command("list")
+@memory_app.command("list", cls=Quick)
 def list_facts() -> None:
     """List the facts, each with its number."""
     from react_cli.cli.commands import memory
@@ -164,7 +164,7 @@ def list_facts() -> None:
     memory.list_facts()
 
 
-@memory_app.command("delete")
+@memory_app.command("delete", cls=Quick)
 def delete_facts(numbers: Annotated[list[int], typer.Argument(metavar="NUMBER", min=1)]) -> None:
     """Forget facts, by their numbers in the list."""
     from react_cli.cli.commands import memory

@@ -8,7 +8,7 @@ from react_cli import __version__
 from react_cli.cli import groups
 from react_cli.cli import options as o
 from react_cli.cli.options import Options
-from react_cli.cli.parsing import FLAGS_OFF, PLAIN, AskOrChat, TakesText
+from react_cli.cli.parsing import FLAGS_OFF, PLAIN, AskOrChat, Quick, TakesText
 from react_cli.errors import ReactError
 
 app = typer.Typer(
@@ -100,7 +100,7 @@ def ask(
         ask.ask(*asked)
 
 
-@app.command()
+@app.command(cls=Quick)
 def chat(
     ctx: typer.Context,
     model: o.Model = None,
@@ -132,7 +132,7 @@ def chat(
     chat.chat(Options.among(ctx.params))
 
 
-@app.command("eval")
+@app.command("eval", cls=Quick)
 def evaluate(
     ctx: typer.Context,
     file: str,
@@ -168,7 +168,7 @@ def evaluate(
     )
 
 
-@app.command()
+@app.command(cls=Quick)
 def replay(
     ctx: typer.Context,
     conversation: Annotated[str, typer.Argument(metavar="ID_OR_FILE")],
@@ -189,7 +189,7 @@ def replay(
     replay.replay(Options.among(ctx.params), conversation, live_tools)
 
 
-@app.command()
+@app.command(cls=Quick)
 def serve(
     ctx: typer.Context,
     tools_dir: o.ToolsDir = None,
@@ -205,7 +205,7 @@ def serve(
     serve.serve(Options.among(ctx.params))
 
 
-@app.command()
+@app.command(cls=Quick)
 def init() -> None:
     """Write AGENTS.md, tools.d and agents.d here, to start from."""
     from react_cli.cli.commands import agents
@@ -213,7 +213,7 @@ def init() -> None:
     agents.init()
 
 
-@app.command()
+@app.command(cls=Quick)
 def undo(conversation: o.Id = None) -> None:
     """Take back the file changes of a conversation's last turn."""
     from react_cli.cli.commands import undo
@@ -221,7 +221,7 @@ def undo(conversation: o.Id = None) -> None:
     undo.undo(conversation)
 
 
-@app.command()
+@app.command(cls=Quick)
 def doctor(
     ctx: typer.Context,
     model: o.Model = None,

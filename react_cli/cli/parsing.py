@@ -1,5 +1,6 @@
 """Where our command line reads its words otherwise than Typer would."""
 
+import math
 import re
 from itertools import islice
 from typing import Any
@@ -33,7 +34,42 @@ class AskOrChat(TyperGroup):
         return super().parse_args(ctx, args)
 
 
-class TakesText(TyperCommand):
+class Quick(TyperCommand):
+    """Typer loads pydantic to check any value, which is a fifth of a question's time.
+
+    Text needs no check and a whole number hardly any. All else, and each mistake, is left to it.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            return super().parse_args(ctx, args)
+        given, extra, _ = self.make_parser(ctx).parse_args(list(args))
+        try:
+            values = {
+                str(p.name): _plain_value(p, given.pop(str(p.name), None)) for p in self.params
+            }
+        except ValueError:
+            return super().parse_args(ctx, args)
+        if extra or given:  # such as --help
+            return super().parse_args(ctx, args)
+        ctx.params.update(values)
+        return []
+
+
+def _plain_value(param: Any, given: Any) -> Any:
+    if given in (None, ()) and not param.required:
+        return param.default
+    kind = param.type_descriptor.item_type
+    if given and not param.callback:
+        if kind in (str, bool):
+            return list(given) if isinstance(given, tuple) else given
+        is_whole = kind is int and str(given).isascii() and str(given).isdigit()
+        if is_whole and (param.min or 0) <= int(given) <= (param.max or math.inf):
+            return int(given)
+    raise ValueError
+
+
+class TakesText(Quick):
     """A word such as `-3+4` is text, since it has not the shape of an option."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
