@@ -1,5 +1,7 @@
 """Make the README's picture: type questions into a real `react chat`, and draw its screen as SVG.
 
+The chat is held with your default model, in a folder that has one small workbook.
+
 python docs/screenshot.py docs/chat.svg
 """
 
@@ -12,9 +14,18 @@ from pathlib import Path
 
 import pexpect
 import pyte
+import xlsxwriter
 
-ROOT = Path(__file__).resolve().parent.parent
-QUESTIONS = ["What is the population of the capital of Veldoria, divided by 8?"]
+ORDERS = [
+    ("date", "region", "product", "revenue"),
+    ("2026-03-02", "North", "kettle", 1240.5),
+    ("2026-03-05", "South", "lamp", 2310),
+    ("2026-03-11", "West", "kettle", 980),
+    ("2026-03-16", "North", "lamp", 1875.25),
+    ("2026-03-23", "South", "toaster", 415),
+    ("2026-03-30", "North", "toaster", 702),
+]
+QUESTIONS = ["Which region brought in the most revenue, and how much?"]
 CELL, LINE = 8.43, 17
 NAMES = ("default", "red", "green", "brown", "blue", "magenta", "cyan", "background")
 DARK = ("#d8dee9", "#f47067", "#6bc46d", "#daaa3f", "#6cb6ff", "#dcbdfb", "#56d4dd", "#1c2128")
@@ -33,10 +44,14 @@ class Screen(pyte.Screen):
 def record(questions, columns):
     screen = Screen(columns, 120)
     stream = pyte.ByteStream(screen)
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
+        with xlsxwriter.Workbook(Path(folder, "orders.xlsx")) as book:
+            sheet = book.add_worksheet("orders")
+            for number, row in enumerate(ORDERS):
+                sheet.write_row(number, 0, row)
         env = os.environ | {"REACT_HOME": home, "TERM": "xterm-256color"}
-        args = ["-m", "react_cli", "chat", "--tools-dir", str(ROOT / "benchmarks/tasks/atlas")]
-        child = pexpect.spawn(sys.executable, args, env=env, cwd=home, dimensions=(120, columns))
+        args = ["-m", "react_cli", "chat"]
+        child = pexpect.spawn(sys.executable, args, env=env, cwd=folder, dimensions=(120, columns))
         screen.write_process_input = child.send
         for asked, question in enumerate([*questions, None], 1):
             while (text := "\n".join(screen.display)).count("You:") < asked or " tok" not in text:
