@@ -13,7 +13,7 @@ from react_cli.messages import ToolResult
 
 # These quote a text that was there already, so a figure is no echo for having been asked for.
 _QUOTING = {"read_file", "read_more", "search_documents", "search_files", "recall"}
-_QUOTING |= {"fetch_url", "web_search", "wikipedia"}
+_QUOTING |= {"fetch_url", "web_search", "search_wikipedia"}
 # What only picks rows or items, or sets the decimal places, puts no figure into the result.
 _PICKING_IN_SQL = r"""(?isx)
     \b(?:where|having|on|(?:group|order)\s+by)\b .*?
