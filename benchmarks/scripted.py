@@ -8,17 +8,20 @@ from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ARRIVALS = defaultdict(list)  # by run: when each request came, and its size in bytes
+ARGUMENTS, ANSWERS = {}, {}  # by run, in place of the usual ones
+PAGES = {}  # HTML, by path
 
 
 def _message(body: bytes) -> dict:
-    run, tool, steps, width = re.search(rb"run-(\w+) (\w+) (\d+) (\d+)", body).groups()
+    run, tool, steps, width = re.findall(rb"run-(\w+) (\w+) (\d+) (\d+)", body)[-1]
     arrivals = ARRIVALS[run.decode()]
     arrivals.append((time.perf_counter(), len(body)))
     step, native = len(arrivals), b'"tools"' in body
-    wanted = [(tool.decode(), {"n": step * 100 + n}) for n in range(int(width))]
+    given = ARGUMENTS.get(run.decode())
+    wanted = [(tool.decode(), given or {"n": step * 100 + n}) for n in range(int(width))]
     if step > int(steps):
         if b"final_answer" not in body:
-            return {"content": "finished"}
+            return {"content": ANSWERS.get(run.decode(), "finished")}
         wanted = [("final_answer", {"answer": "finished"})]
     if not native:
         return {
@@ -60,6 +63,15 @@ class _Handler(BaseHTTPRequestHandler):
                 "application/json",
                 json.dumps(common | {"choices": choices, "usage": usage}),
             )
+        self._send(kind, text)
+
+    def do_GET(self):
+        if self.path in PAGES:
+            self._send("text/html", PAGES[self.path])
+        else:
+            self.send_error(404)
+
+    def _send(self, kind, text):
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text)))

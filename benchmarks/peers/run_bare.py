@@ -1,4 +1,4 @@
-"""The floor: the openai SDK's client, plain dicts, and no agent at all."""
+"""The floor: OpenAI's or Groq's client, plain dicts, and no agent at all."""
 
 import gc
 
@@ -6,8 +6,8 @@ gc.disable()
 
 import json  # noqa: E402
 from concurrent.futures import ThreadPoolExecutor  # noqa: E402
+from importlib import import_module  # noqa: E402
 
-import openai  # noqa: E402
 from _job import JOB, implementation, report  # noqa: E402
 
 
@@ -17,7 +17,10 @@ def run(call):
 
 
 def answer():
-    client = openai.OpenAI(base_url=JOB["url"], api_key=JOB["key"])
+    sdk = import_module(JOB["sdk"])
+    client = (sdk.Groq if JOB["sdk"] == "groq" else sdk.OpenAI)(
+        base_url=JOB["url"], api_key=JOB["key"]
+    )
     messages = [{"role": "user", "content": JOB["question"]}]
     body = {"model": "m", "stream": True, "messages": messages}
     body["tools"] = [{"type": "function", "function": spec} for spec in JOB["tools"]]
@@ -28,7 +31,7 @@ def answer():
                 body=body,
                 cast_to=object,
                 stream=True,
-                stream_cls=openai.Stream[object],
+                stream_cls=sdk.Stream[object],
             )
             said = next(iter(list(stream)))["choices"][0]["delta"]
             if not said.get("tool_calls"):
