@@ -6,7 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from react_cli.agents.choice import same_model, with_agent, with_model
+from react_cli.agents.choice import (
+    same_model,
+    settings_for,
+    whereabouts,
+    with_agent,
+    with_kept_options,
+    with_model,
+)
 from react_cli.agents.harness import Harness
 from react_cli.agents.saved import SavedAgent, agent_files, load_agent
 from react_cli.agents.skills import READ_SKILL
@@ -16,7 +23,6 @@ from react_cli.engine.seams import Model, Stream
 from react_cli.errors import ConfigError
 from react_cli.events import Notice
 from react_cli.messages import Conversation, Decision, Json, Request
-from react_cli.models.resume import settings_for, whereabouts, with_kept_options
 from react_cli.models.served import ServedModel
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, as_decision
 from react_cli.tools.threads import in_background

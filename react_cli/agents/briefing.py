@@ -11,10 +11,13 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from react_cli.config.instructions import MOST_CHARS, read_instructions
+from react_cli.config.project import INSTRUCTIONS
 from react_cli.config.settings import Settings
 from react_cli.config.trust import Trust
 from react_cli.engine.seams import Model
+from react_cli.errors import ConfigError
+from react_cli.files.storage import folder
+from react_cli.files.text import read_text, unix_lines
 from react_cli.files.words import keywords
 from react_cli.messages import Question
 
@@ -22,6 +25,7 @@ _MOST_GUIDED_CHARS = 2000  # a small model reads slowly, and loses its way in mo
 _MOST_FACTS, _MOST_FACT_CHARS = 8, 2000
 _MORE_FACTS = "recall has facts that the user had you remember."
 _keywords = lru_cache(maxsize=100_000)(keywords)
+MOST_CHARS = 32_000
 
 
 def is_guided(model: Model) -> bool:
@@ -68,3 +72,33 @@ def with_facts(question: Question, facts: str) -> Question:
 
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(text.strip() for text in texts if text.strip())
+
+
+def instruction_files(now: Trust) -> list[Path]:
+    """AGENTS.md: the user's own, then each from the repository's root down to here."""
+    files = ((folder("config") / INSTRUCTIONS).absolute(), *now.usable(INSTRUCTIONS))
+    return [path for path in dict.fromkeys(files) if path.is_file()]
+
+
+def read_instructions(now: Trust, most: int = MOST_CHARS) -> tuple[dict[Path, str], list[str]]:
+    """Each file's text, in `most` characters together; and what was cut or skipped."""
+    texts, problems = {}, []
+    for path in instruction_files(now):
+        try:
+            texts[path] = unix_lines(read_text(path, limit_mb=10)).strip()
+        except ConfigError as error:
+            problems.append(f"Skipping {path}: {error}")
+    # The longest give way, so that a long file at the root never crowds out a nearer one.
+    left = most
+    for at, path in enumerate(sorted(texts, key=lambda path: len(texts[path]))):
+        whole = texts[path]
+        if len(whole) > (share := left // (len(texts) - at)):
+            kept = whole[:share].rpartition("\n")[0]
+            kept = kept if len(kept) > share // 2 else whole[:share]
+            texts[path] = f"{kept}\n[The rest of this file is cut.]"
+            problems.append(
+                f"The model gets only the first {len(kept):,} of the {len(whole):,} characters of "
+                f"{path}, since instructions may hold {most:,} in all. Shorten it."
+            )
+        left -= min(share, len(whole))
+    return {path: text for path, text in texts.items() if text}, problems

@@ -13,9 +13,8 @@ from react_cli.agents.choice import lend_model
 from react_cli.agents.delegation import Kit, as_tool, held_to, relay
 from react_cli.agents.saved import SavedAgent, agent_files, read_agent
 from react_cli.agents.shortlist import Shortlist
-from react_cli.agents.skills import READ_SKILL, catalogue, read_skill
+from react_cli.agents.skills import READ_SKILL, Skill, catalogue, find_skills, read_skill
 from react_cli.config.settings import Settings
-from react_cli.config.skills import Skill, find_skills
 from react_cli.config.trust import Trust
 from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.context import Context

@@ -10,8 +10,8 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from react_cli.agent import Agent
+from react_cli.agents.briefing import read_instructions
 from react_cli.config import trust
-from react_cli.config.instructions import read_instructions
 from react_cli.engine.seams import drain
 from react_cli.errors import ConfigError, ReactError
 from react_cli.events import Event, Notice

@@ -14,7 +14,6 @@ from react_cli.errors import ContextOverflow, ProviderError
 from react_cli.events import Delta, Event, Notice, Restart, Waiting
 from react_cli.messages import Json, Prompt, Question, Reply, RequestUsage, ToolSpec
 from react_cli.models import quirks, window
-from react_cli.models.apis import anthropic, responses
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
 from react_cli.models.profile import Profile
@@ -225,6 +224,8 @@ class ChatModel:
     def _chunks(self, body: Json, timeout: float | None) -> Generator[Any]:
         """The reply in the shapes of Chat Completions, whichever API the model is behind."""
         if self.endpoint.provider == "anthropic" or self.profile.quirks.responses_api:
+            from react_cli.models.apis import anthropic, responses
+
             api = anthropic if self.endpoint.provider == "anthropic" else responses
             request = api.request(body) | self.profile.options_in(body)
             events = self.transport.stream(api.PATH, request, timeout)

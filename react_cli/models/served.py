@@ -4,17 +4,18 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from react_cli.config.settings import Settings
 from react_cli.engine.seams import Stream
 from react_cli.events import Event
 from react_cli.messages import Json, Prompt, Reply
 from react_cli.models.chat import ChatModel
-from react_cli.models.embedded import server
-from react_cli.models.embedded.server import EmbeddedServer
 from react_cli.models.failures import Failure
-from react_cli.models.guided.writer import Writer
 from react_cli.models.presets import choose_endpoint
+
+if TYPE_CHECKING:
+    from react_cli.models.embedded.server import EmbeddedServer
 
 _SMALL_PARAMETERS = 5e9  # takes in the "4B" models, which are a little over
 
@@ -26,6 +27,8 @@ class ServedModel:
         self._chat = ChatModel(endpoint, settings)
         self._embedded: EmbeddedServer | None = None
         if endpoint.provider == "local":
+            from react_cli.models.embedded import server  # a hosted model needs none of it
+
             self._embedded = server.EmbeddedServer(endpoint.model, settings)
         self.guided = False
         self._connecting = threading.Lock()
@@ -73,6 +76,7 @@ class ServedModel:
         if not self.guided or prompt.question.images:  # guidance sends only text
             return self._chat.reply(prompt)
         from react_cli.models.guided.step import GuidedStep  # loads the readers of files
+        from react_cli.models.guided.writer import Writer
 
         return GuidedStep(Writer(self._chat, self._preload), prompt).reply()
 

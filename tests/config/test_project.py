@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from react_cli.agents.briefing import read_instructions
 from react_cli.config import project, trust
-from react_cli.config.instructions import read_instructions
 from react_cli.config.settings import Settings
 
 

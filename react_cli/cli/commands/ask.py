@@ -7,8 +7,7 @@ import typer
 
 from react_cli.cli.options import Options
 from react_cli.cli.output import EventLines, print_result
-from react_cli.cli.setup import open_session, read_schema
-from react_cli.cli.stdin import read_piped
+from react_cli.cli.setup import open_session, read_piped, read_schema
 from react_cli.errors import ReactError
 from react_cli.files.attachments import gather
 from react_cli.messages import Question, Result

@@ -10,8 +10,7 @@ from pathlib import Path
 import typer
 
 from react_cli.cli.options import Options
-from react_cli.cli.setup import make_agent, read_schema
-from react_cli.cli.stdin import read_piped
+from react_cli.cli.setup import make_agent, read_piped, read_schema
 from react_cli.config.settings import Settings
 from react_cli.engine.answer import AnswerSchema
 from react_cli.errors import ConfigError, ReactError

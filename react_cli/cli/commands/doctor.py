@@ -7,14 +7,14 @@ from pathlib import Path
 import typer
 
 from react_cli.agents.assembly import make_toolbox, tools_of
+from react_cli.agents.briefing import read_instructions
 from react_cli.agents.choice import with_agent
 from react_cli.agents.saved import agent_files, load_agent, read_agent
+from react_cli.agents.skills import find_skills
 from react_cli.cli.options import Options
 from react_cli.config import project, trust
 from react_cli.config.environment import config_file
-from react_cli.config.instructions import read_instructions
 from react_cli.config.settings import Settings
-from react_cli.config.skills import find_skills
 from react_cli.errors import ReactError
 from react_cli.history.store import Store
 from react_cli.models.embedded.catalogue import on_disk

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from react_cli.agents.skills import find_skills
 from react_cli.config import trust
 from react_cli.config.front_matter import _parse
-from react_cli.config.skills import find_skills
 from react_cli.errors import ConfigError
 
 
