@@ -180,6 +180,10 @@ class Step:
     provider_data: Json = field(default_factory=dict)  # what its model needs back
 
     @property
+    def notices(self) -> list[str]:
+        return [f"{c.tool}: {note}" for c in self.calls for note in split_notes(c.observation)[1]]
+
+    @property
     def images(self) -> list[str]:
         return [url for call in self.calls for url in call.images.values() if url]
 

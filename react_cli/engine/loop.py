@@ -11,7 +11,7 @@ from react_cli.engine.execute import Batch, Executor, was_refused
 from react_cli.engine.seams import Model, Stream
 from react_cli.errors import ContextOverflow
 from react_cli.events import Notice, StepDone, Thinking, Thought
-from react_cli.messages import Reply, RequestUsage, Status, Step, split_notes
+from react_cli.messages import Reply, RequestUsage, Status, Step
 
 Check = Callable[["Run", str], str]  # what is wrong with an answer, or ""
 _OVERFLOW_TRIES = 8
@@ -103,9 +103,7 @@ class Run:
         finally:
             step = self.record(reply.as_step(batch.finish()))
         yield StepDone(step)
-        for call in step.calls:
-            for note in split_notes(call.observation)[1]:
-                yield Notice(f"{call.tool}: {note}", warning=True)
+        yield from (Notice(text, warning=True) for text in step.notices)
 
     def record(self, step: Step) -> Step:
         step = self.limits.observe(step)

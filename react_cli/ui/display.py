@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
-from react_cli.events import Event, Finished, Nested, StepDone, Thinking
+from react_cli.events import Event, Finished, Nested, Notice, StepDone, Thinking
 from react_cli.history.store import Listed
 from react_cli.messages import Conversation, Result, Step
 from react_cli.ui.terminal import QuietScreen, Verbosity, note, out, safe, show_question
@@ -37,6 +37,7 @@ def _events_of(step: Step) -> Iterator[Event]:
         for number, inner in enumerate(call.steps, 1):
             yield from (Nested(call.tool, each) for each in (Thinking(number), *_events_of(inner)))
     yield StepDone(step)
+    yield from (Notice(text, warning=True) for text in step.notices)
 
 
 def print_conversations(conversations: "Iterable[Listed]") -> None:

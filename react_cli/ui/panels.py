@@ -10,7 +10,16 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from react_cli.messages import PROGRAMS, WORKED_OUT, Receipt, Request, Step, ToolCall, to_json
+from react_cli.messages import (
+    PROGRAMS,
+    WORKED_OUT,
+    Receipt,
+    Request,
+    Step,
+    ToolCall,
+    split_notes,
+    to_json,
+)
 from react_cli.ui.terminal import icon, revealed, safe
 
 _NARROW = 60
@@ -112,9 +121,10 @@ def step_panel(
         action, below = _action(call, diff, whole)
         if call.id in asked:
             action, below = Text.assemble((safe(call.tool), "bold"), (" (as above)", "dim")), []
-        seen = _shown(_CHART.sub("", call.observation, 1), whole)
+        observation = split_notes(call.observation)[0]  # its notes follow the panel, whole
+        seen = _shown(_CHART.sub("", observation, 1), whole)
         if call.tool in PROGRAMS and not whole:
-            seen = _both_ends(call.observation)
+            seen = _both_ends(observation)
         if whole and call.seconds is not None:
             seen.append(f"  ({call.seconds * 1000:,.0f} ms)", "dim")
         label = (f"{icon('👀')}Observation", "green") if call.ok else (f"{icon('❌')}Failed", "red")

@@ -143,7 +143,7 @@ def offer_a_model(model: str | None, base_url: str | None) -> None:
     keyboard.discard_typeahead()
     choice = _ask(
         "No model is set up yet.\n"
-        "  1. Download an open model (2.5 to 3.4 GB, once) and run it on this machine\n"
+        "  1. Download an open model (1.9 to 6.2 GB, once) and run it on this machine\n"
         "  2. Paste an API key (Groq has a free tier)\n"
         "Choose 1 or 2 [1]: "
     )

@@ -169,3 +169,8 @@ def test_a_sub_agent_s_steps_are_shown_under_its_name_and_undone_with_the_turn(m
 def test_a_figure_from_operands_that_nobody_gave_says_so(model):
     model.play(call("calculator", expression="234 * 17"), "It is 3978.")
     assert "3978 found in step 1, from 234 and 17, which nobody gave" in react("ask", "Go").stderr
+
+
+def test_a_note_is_shown_once(model):
+    model.play(call("run_shell", command="ls"), "No.")
+    assert react("ask", "--deny", "run_shell", "Go").stderr.count("rule denies run_shell") == 1
