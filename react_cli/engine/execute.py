@@ -92,10 +92,10 @@ class Executor:
     def _decide(self, call: ToolCall, spec: ToolSpec, is_users_own: bool = False) -> Decision:
         """The one place that settles whether a call may run. The first reason that applies wins."""
         rules = self.tools.rules
-        verdict = rules.judge(call, spec)
-        if verdict.denied_by:
-            raise _Denied(f"The user's rule denies {verdict.denied_by}.")
-        doubt = verdict.doubt and f"It has {verdict.doubt}, so a deny rule may apply."
+        ruling = rules.judge(call, spec)
+        if ruling.denied_by:
+            raise _Denied(f"The user's rule denies {ruling.denied_by}.")
+        doubt = ruling.doubt and f"It has {ruling.doubt}, so a deny rule may apply."
         if doubt and rules.yes and not self._review:
             raise _Denied(f"{doubt} Only a plain command can be checked.")
         request = self.tools.preview(call)
@@ -104,7 +104,7 @@ class Executor:
             return Decision()
         if not self._review and (
             rules.yes
-            or (is_coverable and (verdict.is_allowed or request.is_confined))
+            or (is_coverable and (ruling.is_allowed or request.is_confined))
             or not (doubt or self.provenance.needs_approval(call, self.tools.spec))
         ):
             return Decision()

@@ -46,7 +46,7 @@ class Rule(NamedTuple):
         return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     denied_by: Rule | None = None
     doubt: str = ""  # why a deny rule may apply, though it cannot be shown to
     is_allowed: bool = False
@@ -95,14 +95,14 @@ class Rules:
             for near in get_close_matches(rule.tool.lower(), tools, 1, 0.85)
         ]
 
-    def judge(self, call: ToolCall, spec: ToolSpec | None) -> Verdict:
+    def judge(self, call: ToolCall, spec: ToolSpec | None) -> Ruling:
         denying = [rule for rule in self.deny if fnmatchcase(call.tool, rule.tool)]
         standing = (*self.allow, *self.granted, *self.saved)
         allowing = [rule for rule in standing if fnmatchcase(call.tool, rule.tool)]
         if whole := next((rule for rule in denying if rule.pattern in (None, "*")), None):
-            return Verdict(whole)
+            return Ruling(whole)
         if not (denying or allowing):
-            return Verdict()
+            return Ruling()
         name = next(iter(spec.properties if spec else call.args), "")
         default = spec.properties.get(name, {}).get("default", "") if spec else ""
         value = call.args.get(name, default)
@@ -112,7 +112,7 @@ class Rules:
         if name == "path":
             return _judge_path(subject, denying, allowing)
         denied = next((rule for rule in denying if fnmatchcase(subject, rule.pattern or "")), None)
-        return Verdict(denied, "", any(fnmatchcase(subject, r.pattern or "*") for r in allowing))
+        return Ruling(denied, "", any(fnmatchcase(subject, r.pattern or "*") for r in allowing))
 
 
 def offer(call: ToolCall) -> tuple[str, ...]:
@@ -139,7 +139,7 @@ def _load() -> list[Rule]:
         raise ConfigError(f"Cannot read {saved_file()} ({error}). Mend or delete it.") from error
 
 
-def _judge_path(path: str, denying: list[Rule], allowing: list[Rule]) -> Verdict:
+def _judge_path(path: str, denying: list[Rule], allowing: list[Rule]) -> Ruling:
     """A denial heeds every name that leads to the file; an allowance only its real one."""
     real = locate(path).as_posix()
     names = [real, Path(os.path.abspath(os.path.expanduser(path.strip()))).as_posix()]
@@ -148,9 +148,9 @@ def _judge_path(path: str, denying: list[Rule], allowing: list[Rule]) -> Verdict
             # Many disks ignore letter case. A rule for a folder covers what is in it.
             forms = (pattern, f"{pattern}/*")
             if any(fnmatchcase(n.casefold(), f.casefold()) for n in names for f in forms):
-                return Verdict(rule)
+                return Ruling(rule)
     patterns = (pattern for rule in allowing for pattern in _path_patterns(rule))
-    return Verdict(is_allowed=any(fnmatchcase(real, pattern) for pattern in patterns))
+    return Ruling(is_allowed=any(fnmatchcase(real, pattern) for pattern in patterns))
 
 
 def _path_patterns(rule: Rule, follow_links: bool = False) -> Iterator[str]:
@@ -166,20 +166,20 @@ def _path_patterns(rule: Rule, follow_links: bool = False) -> Iterator[str]:
             yield (Path(glob.escape(str(start))) / form[len(fixed) :]).as_posix()
 
 
-def _judge_line(text: str, denying: list[Rule], allowing: list[Rule]) -> Verdict:
+def _judge_line(text: str, denying: list[Rule], allowing: list[Rule]) -> Ruling:
     line = split(text)
     for rule in denying:
         for program, *rest in line.commands:
             forms = [(name, *rest) for name in (program, os.path.basename(program))]
             if any(_matches(rule, each) for form in forms for each in (form, _resolved(form))):
-                return Verdict(rule)
+                return Ruling(rule)
     if denying and (doubt := line.doubt or _may_hide(line, denying)):
-        return Verdict(doubt=doubt)
+        return Ruling(doubt=doubt)
     covered = not line.doubt and all(
         any(_matches(rule, _resolved(command)) for rule in allowing) for command in line.commands
     )
     is_open = any(rule.pattern is None for rule in allowing)
-    return Verdict(is_allowed=(is_open or covered) and not _names_a_power(text))
+    return Ruling(is_allowed=(is_open or covered) and not _names_a_power(text))
 
 
 def _matches(rule: Rule, command: Command) -> bool:
