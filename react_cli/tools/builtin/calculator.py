@@ -69,6 +69,8 @@ def _tidy(text: str) -> str:
     if unclear := re.search(r"/\s*[\d.]+\s*(?:\(|pi\b|sqrt\b|√)", text):
         raise ToolError(f"{unclear[0]}… can be read two ways. Write the * and use brackets.")
     text = _without_thousands_marks(text)
+    if apart := re.search(r"[\d.]+\s+[\d.]+", text):
+        raise ToolError(f"{apart[0]} has no sign between its numbers. Write 1½ as (1 + 1/2).")
     for written, meant in _SHORTHAND:
         text = re.sub(written, meant, text)
     return text

@@ -35,6 +35,8 @@ def test_calculator(expression, value):
     "expression",
     [
         "9**9**9**9",
+        "1 1/2 + 2",
+        "12 34",
         "factorial(10^9)",
         "1e999999999",
         "1/0",
@@ -109,7 +111,8 @@ def test_calculator_is_exact_on_decimals(a, b, c):
 @given(st.text("0123456789.,+-*/^%()!e sqrtmax'", max_size=14))
 def test_calculator_gives_a_number_or_a_clear_error(expression):
     try:
-        Fraction(calculator(expression).split()[0])
+        found = calculator(expression).split()[0]
+        (date.fromisoformat if found.count("-") == 2 and "e" not in found else Fraction)(found)
     except ToolError as error:
         assert str(error).endswith(".")
 
