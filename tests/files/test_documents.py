@@ -133,6 +133,20 @@ def test_a_pdf_keeps_the_hyphens_that_belong():
     assert text == "The maintenance of Saxe-Coburg is part-time, yes part-time."
 
 
+@pytest.mark.parametrize("kind", ["docx", "odt", "pdf"])
+def test_a_lease_saved_by_libreoffice(kind):
+    lease = read_document(Path(__file__).with_name("saved") / f"lease.{kind}", "it")
+    for said in ("Ref LX-4471", "is 10^3", "Rises 3% a year", "Gate code 7731", "Call 555 0199"):
+        assert said in lease.text
+    assert kind == "pdf" or ("is 950 pounds" in lease.text and ": Deposit is 1400" in lease.text)
+    assert lease.notes == ["it has pictures, which were not read."] * (kind != "pdf")
+
+
+def test_a_power_on_a_slide_stays_apart():
+    slide = pptx('10</a:t></a:r><a:r><a:rPr lang="en" baseline="30000"/><a:t>-3')
+    assert read_document(slide, "it").text.strip() == "10^-3"
+
+
 def test_a_word_file_gives_its_headers_and_comments():
     text = read_document(
         docx(SAID, header1="Ref 41", footer2="Ref 41", comments="Too short"), "a"

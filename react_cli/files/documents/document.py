@@ -37,6 +37,10 @@ class Unreadable(ToolError):
         self.why = why
 
 
+def pictures_unread(name: str) -> str:
+    return f"{name} has pictures, which were not read."
+
+
 def plain_letters(text: str) -> str:
     """Without the ligatures and soft hyphens of typesetting. NFKC would also turn 10² into 102."""
     return _TYPOGRAPHY.sub(

@@ -7,14 +7,25 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-from react_cli.files.documents.document import Document, Unreadable, plain_letters
+from react_cli.files.documents.document import Document, Unreadable, pictures_unread, plain_letters
 from react_cli.files.text import decode
 
 UNPACKED_MB = 200
-_RUN_OR_GAP = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
+_DAMAGE = zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, KeyError
+_BODY = re.compile(r"word/(?:document|footnotes)\.xml|ppt/slides/\w+\.xml|content\.xml")
+_PICTURE = re.compile(r"(?:\w+/media|Pictures)/.")
 _SIDE_PART = re.compile(r"word/(header|footer|comments)\d*\.xml")
+_RUN_OR_GAP = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
+_ODF_SIDE = re.compile(r"<style:(header|footer)(?:-left|-first)?>(.*?)</style:\1", re.DOTALL)
+_ODF_COMMENT = re.compile(
+    rb"<office:annotation[ >].{0,999}?(<text:p.*?)</office:annotation>", re.DOTALL
+)
+_ODF_RAISED = re.compile(rb'style:name="(\w+)"[^<]*<[^<>]*text-position="(?:super|[1-9])')
+_RAISED = [
+    rb'<w:vertAlign w:val="superscript"/>.{0,300}?</w:rPr><w:t\b[^<>]*>',
+    rb'<a:rPr [^<>]*baseline="[1-9].{0,600}?<a:t>',
+]
 
 
 def read_office(data: bytes, name: str) -> Document:
@@ -25,6 +36,11 @@ def read_office(data: bytes, name: str) -> Document:
         raise Unreadable(name, "in an Office format", advice) from None
 
     refuse_huge_archive(data, name)
+    beside, has_pictures = [], False
+    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        has_pictures = any(map(_PICTURE.match, archive.namelist()))
+        beside = [f"{part.capitalize()}: {words}" for part, words in _beside(archive) if words]
+        data = _with_figures_apart(archive) or data
     try:
         text = anydoc.to_markdown_bytes(data, ocr="reject")
     except anydoc.EncryptedError:
@@ -36,26 +52,53 @@ def read_office(data: bytes, name: str) -> Document:
         raise Unreadable(name, "damaged or of an unknown format", advice) from None
     except anydoc.ConvertError as error:
         raise Unreadable(name, "damaged", f"Get or save it again ({error}).") from None
-    text = plain_letters("\n".join([text, *dict.fromkeys(_beside_the_body(data))]))
+    text = plain_letters("\n".join([text, *dict.fromkeys(beside)]))
     if not text.strip():
         raise Unreadable(name, "without a text layer", "Attach any pictures in it as images.")
-    return Document([text])
+    return Document([text], assumed=[pictures_unread(name)] * has_pictures)
 
 
-def _beside_the_body(data: bytes) -> Iterator[str]:
-    """A Word file's headers, footers and comments, which the converter leaves out."""
-    damage = zipfile.BadZipFile, zlib.error, RuntimeError, ValueError
-    with suppress(*damage), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for part in filter(None, map(_SIDE_PART.fullmatch, archive.namelist())):
-            runs = _RUN_OR_GAP.finditer(decode(archive.read(part[0])))
-            if words := html.unescape("".join(run[1] or " " for run in runs)).strip():
-                yield f"{part[1].capitalize()}: {words}"
+def _beside(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    """Headers, footers and comments, which the converter leaves out."""
+    for name in archive.namelist():
+        if part := _SIDE_PART.fullmatch(name):
+            runs = _RUN_OR_GAP.finditer(decode(archive.read(name)))
+            yield part[1], html.unescape("".join(run[1] or " " for run in runs)).strip()
+        elif name == "styles.xml" and archive.read("mimetype").endswith(b".text"):
+            for side, xml in _ODF_SIDE.findall(decode(archive.read(name))):
+                yield side, html.unescape(_without_tags(xml))
 
 
-def refuse_huge_archive(source: bytes | Path, name: str, limit_mb: int = UNPACKED_MB) -> None:
+def _without_tags(xml: str) -> str:
+    return re.sub("<[^<>]*>", "", re.sub(r"</text:p>|<text:(?:s|tab)\b[^<>]*>", " ", xml)).strip()
+
+
+def _with_figures_apart(archive: zipfile.ZipFile) -> bytes | None:
+    """A copy, if the converter would make 103 of 10³ or run a comment into its sentence."""
+
+    def bracketed(comment: re.Match[bytes]) -> bytes:
+        return f" (Comment: {_without_tags(decode(comment[1]))})".encode()
+
+    mended = {}
+    for name in filter(_BODY.fullmatch, archive.namelist()):
+        xml = written = archive.read(name)
+        styles = _ODF_RAISED.findall(xml)
+        spans = [b'<text:span text:style-name="(?:%s)">' % b"|".join(styles)] * bool(styles)
+        for start in _RAISED + spans:
+            xml = re.sub(b"(?>%s)(?=(?:-|\xe2\x88\x92)?\\d)" % start, rb"\g<0>^", xml)
+        if (xml := _ODF_COMMENT.sub(bracketed, xml)) != written:
+            mended[name] = xml
+    if not mended:
+        return None
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as out:
+        for name in dict.fromkeys(archive.namelist()):
+            out.writestr(name, mended.get(name) or archive.read(name))
+    return copy.getvalue()
+
+
+def refuse_huge_archive(data: bytes, name: str, limit_mb: int = UNPACKED_MB) -> None:
     """Go by a zip file's own index, so that nothing need be unpacked."""
-    file = io.BytesIO(source) if isinstance(source, bytes) else source
-    with suppress(zipfile.BadZipFile, RuntimeError, ValueError), zipfile.ZipFile(file) as archive:
+    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > limit_mb * 1_000_000:
             raise unpacks_too_far(name, limit_mb)
 

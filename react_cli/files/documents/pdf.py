@@ -1,20 +1,25 @@
 """The text of a PDF, with the values typed into its forms."""
 
 import ctypes
+import math
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
-from react_cli.files.documents.document import Document, Unreadable, plain_letters
+from react_cli.files.documents.document import Document, Unreadable, pictures_unread, plain_letters
 from react_cli.files.text import unix_lines
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe for threads
 _SPLIT_WORD = re.compile(r"\ufffe(\w*)")  # PDFium's mark for a hyphen at the end of a line
+_DIGITS = re.compile(r"\d[-−]?\d+")
+_RAISED = 0.2  # of a digit's height
+_LARGE_PICTURE = 0.05  # of its page: larger than a logo
 
 
 def read_pdf(data: bytes, name: str) -> Document:
@@ -30,21 +35,43 @@ def read_pdf(data: bytes, name: str) -> Document:
     if not any(texts):
         advice = "It may be a scan: run it through OCR, or attach its pages as images."
         raise Unreadable(name, "without a text layer", advice)
-    scans = ", ".join(str(number) for number, (_, is_scan) in enumerate(pages, 1) if is_scan)
-    notes = (
-        [f"Page {scans} of {name} is a picture with no text layer, and was left out."]
-        if scans
-        else []
-    )
-    return Document(texts, notes, is_paged=True)
+    pictured = [number for number, (_, has_picture) in enumerate(pages, 1) if has_picture]
+    scans = ", ".join(str(number) for number in pictured if not texts[number - 1])
+    left_out = [f"Page {scans} of {name} is a picture with no text layer, and was left out."]
+    unread = [pictures_unread(name)] * any(texts[number - 1] for number in pictured)
+    return Document(texts, left_out * bool(scans), unread, is_paged=True)
 
 
 def _read_page(pdf: Any, number: int) -> tuple[str, bool]:
-    """Its text, and whether it has only a picture."""
+    """Its text, and whether it has a picture that matters."""
     with closing(pdf[number]) as page:
-        text = _SPLIT_WORD.sub(_joined, unix_lines(page.get_textpage().get_text_range()))
+        letters = page.get_textpage()
+        text = _DIGITS.sub(partial(_raised_apart, letters), letters.get_text_range())
+        text = _SPLIT_WORD.sub(_joined, unix_lines(text))
         text = plain_letters("\n".join([text, *_written_on(page, pdf.formenv)])).strip()
-        return text, not text and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+        least = _LARGE_PICTURE * math.prod(page.get_size()) if text else 0
+        bounds = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+        return text, any((x1 - x0) * (y1 - y0) >= least for x0, y0, x1, y1 in bounds)
+
+
+def _raised_apart(letters: Any, digits: re.Match[str]) -> str:
+    """A power or a footnote's mark is no digit of the number before it."""
+
+    def box(at: int) -> Any:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(letters, digits.start() + at)
+        return letters.get_charbox(index, loose=True)
+
+    def is_raised(at: int) -> bool:
+        _, low, _, high = box(at)
+        return bool(low - bottom > _RAISED * (top - bottom) and high - low < 0.9 * (top - bottom))
+
+    text = digits[0]
+    with suppress(pypdfium2.PdfiumError):
+        _, bottom, _, top = box(0)
+        if is_raised(len(text) - 1):
+            first = next(filter(is_raised, range(len(text))))
+            return f"{text[:first]}^{text[first:]}"
+    return text
 
 
 def _joined(split: re.Match[str]) -> str:
