@@ -7,9 +7,11 @@ from react_cli.files import numbers
 
 MISSING = {"", "na", "n/a", "n.a.", "n.a", "#n/a", "null", "none", "nan", "nat", "\\n", "?"}
 MISSING |= {"-", "--", "–", "—", ".", "..", "...", "…"}
+MISSING |= {f"{sign}{gap}-" for sign in numbers.CURRENCY_SIGNS for gap in ("", " ")}  # in accounts
 CURRENCY = rf"[A-Z]{{1,2}}\$|{numbers.CURRENCY}"  # with US$ and the like
 _UNIT = (
-    rf"{CURRENCY}|%|°[CF]?|(?<=\s)(?![A-Z][a-z]{{2}})[^\W\d]{{1,12}}(?:/\w{{1,5}})?|[a-zµ]{{1,3}}"
+    rf"{CURRENCY}|%|°[CF]?|(?<=\s)(?![A-Z][a-z]{{2}})[^\W\d]{{1,12}}(?:/\w{{1,5}})?"
+    r"|(?![a-f]\b)[a-zµ]{1,3}"  # 12a is a seat or a flat
 )
 NUMBER = re.compile(
     rf"""(?P<lead>[-+−(]?)(?:(?P<before>{CURRENCY})\s*(?P<sign>[-−(]?))?
@@ -20,8 +22,8 @@ NUMBER = re.compile(
 DATE = re.compile(
     r"""(?:(?P<weekday>[A-Za-z]{3,9}),?\ )??
     (?P<date>\d{1,4}(?P<mark>[-/.])\d{1,2}(?P=mark)\d{1,4}
-      | \d{1,2}[-/. ]+[A-Za-z]{3,9}[-/., ]+\d{2}(?:\d\d)?
-      | [A-Za-z]{3,9}\.?\ \d{1,2},?\ \d{4})
+      | \d{1,2}(?:st|nd|rd|th)?[-/. ]+[A-Za-z]{3,9}[-/., ]+\d{2}(?:\d\d)?
+      | [A-Za-z]{3,9}\.?\ \d{1,2}(?:st|nd|rd|th)?,?\ \d{4})
     (?:(?P<gap>T|,?\ )(?P<time>\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?)(?P<half>\ ?[AaPp][Mm])?
       (?P<zone>\ ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?""",
     re.VERBOSE,

@@ -30,7 +30,7 @@ class Column:
         self.name = name
         self._seen: dict[str, None] = {}  # a set, in the order of the file
         self._missing: list[str] = []
-        self._see(filter(None, sample))
+        self.see(filter(None, sample))
         self._first_reading: Reading | None = None
         self._is_text = False
         self.reading = Reading()
@@ -54,9 +54,9 @@ class Column:
     def learn(self, misfits: list[str]) -> None:
         """Values seen before that still do not fit never will."""
         self._is_text = all(value in self._seen for value in misfits)
-        self._see(misfits)
+        self.see(misfits)
 
-    def _see(self, values: Iterable[str]) -> None:
+    def see(self, values: Iterable[str]) -> None:
         self._seen |= dict.fromkeys(values)
         self._missing = [value for value in self._seen if value.lower() in MISSING]
 
@@ -93,12 +93,13 @@ class Column:
     def _as_text(self) -> str:
         spaced = "replace(v, chr(160), ' ')" if self._example(r"\xa0") else "v"
         # Words are compared without case, as in the spreadsheet that they came from.
-        return f"nfc_normalize({spaced})" + " COLLATE NOCASE" * (not self._is_codes)
+        return f"nfc_normalize({spaced})" + " COLLATE NOCASE" * self.ignores_case
 
     @property
-    def _is_codes(self) -> bool:
+    def ignores_case(self) -> bool:
         glanced = _glance_at(self._seen)
-        return sum(bool(_CODE.fullmatch(value)) for value in glanced) * 2 > len(glanced)
+        are_codes = sum(bool(_CODE.fullmatch(value)) for value in glanced) * 2 > len(glanced)
+        return not (self.reading.value or are_codes)
 
     def _example(self, pattern: str) -> str:
         return found[0] if (found := re.search(pattern, "\0".join(self._seen))) else ""
@@ -115,7 +116,7 @@ class Column:
                 f"{self.name} is sorted as text, not by time, as {when!r} is no full date."
             )
         spellings: dict[str, str] = {}
-        for value in () if self._is_codes else self._seen:
+        for value in self._seen if self.ignores_case else ():
             value = unicodedata.normalize("NFC", value)
             if (other := spellings.setdefault(value.lower(), value)) != value:
                 same = f"{excerpt(other)} and {excerpt(value)} count as the same"

@@ -12,6 +12,8 @@ from react_cli.files.tables.sql import quoted
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 _YEARS_AHEAD = 10  # a two-digit year is at most this far in the future
 _ZONE_NAME = " ?(Z|UTC|GMT)$"
+_ORDINAL = r"(\d)(?:st|nd|rd|th)\b"
+_RESPELLED = {_ZONE_NAME: "+00", _ORDINAL: r"\1", r"(\.\d{6})\d+": r"\1", r"Sept\b": "Sep"}
 
 
 def read_dates(db: Any, values: Collection[str], context: Context) -> Reading | None:
@@ -61,7 +63,7 @@ def read_dates(db: Any, values: Collection[str], context: Context) -> Reading | 
 
 def _day_formats(found: re.Match[str], order: str = "dmy") -> list[str]:
     """The formats that a date of this shape may have."""
-    text, mark = found["date"], found["mark"]
+    text, mark = re.sub(_ORDINAL, r"\1", found["date"]), found["mark"]
     if not mark:
         numbered = re.sub(r"\d+$", lambda year: "%Y" if len(year[0]) == 4 else "%y", text)
         numbered = re.sub(r"\d+", "%d", numbered)
@@ -90,7 +92,7 @@ def _formats(found: re.Match[str], order: str) -> list[str]:
 def _sql(parts: list[re.Match[str]], order: str) -> str:
     formats = sorted({each for found in parts for each in _formats(found, order)})
     written, value = "\n".join(found[0] for found in parts), "v"
-    for pattern, plain in [(_ZONE_NAME, "+00"), (r"(\.\d{6})\d+", r"\1"), (r"Sept\b", "Sep")]:
+    for pattern, plain in _RESPELLED.items():
         if re.search(pattern, written, re.MULTILINE):
             value = f"regexp_replace({value}, {quoted(pattern)}, {quoted(plain)})"
     tries = []

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import Any, NamedTuple
 
 from react_cli.files.numbers import readings
@@ -99,6 +99,14 @@ def find_separator(lines: list[str]) -> str:
     return max(_SEPARATORS, key=lambda separator: _score(lines, separator))
 
 
+def _is_prose(rows: list[Row]) -> bool:
+    """One column of phrases, only some of which have commas."""
+    below = list(dropwhile(lambda row: len(row.cells) == 1, rows))
+    is_spaced = all(row.is_spaced or len(row.cells) == 1 for row in below)
+    has_numbers = any(readings(cell) for row in below for cell in row.cells)
+    return is_spaced and not has_numbers and len({len(row.cells) for row in below}) > 1
+
+
 def _score(lines: list[str], separator: str) -> tuple[bool, bool, float, int]:
     rows = list(islice(split_rows(lines, separator), _SAMPLE_ROWS))
     if not rows:
@@ -106,7 +114,7 @@ def _score(lines: list[str], separator: str) -> tuple[bool, bool, float, int]:
     widths = Counter(len(row.cells) for row in rows)
     is_split = [len(row.cells) > 1 for row in rows]
     # Titles can outnumber the rows of a short table, and rows can stop short of their header.
-    splits = is_split[0] or sum(is_split) > max(1, len(rows) / 3)
+    splits = is_split[0] or (sum(is_split) > max(1, len(rows) / 3) and not _is_prose(rows))
     usual = max(widths, key=lambda width: ((width > 1) == splits, widths[width], width))
     # Decimal commas can split rows evenly too, but into cells that hold the true separator.
     others = _SEPARATORS.replace(separator, "").replace(",", "")

@@ -29,9 +29,9 @@ def outline(db: Database, error: str) -> str:
         names |= {name.lower(): _as_written(name) for name in [table, *dict(columns)]}
     unknown = _UNKNOWN_NAME.search(error)
     near = get_close_matches((unknown[1] or unknown[2]).lower(), names) if unknown else []
-    return "\n".join(
-        [f"Did you mean {' or '.join(map(names.__getitem__, near))}?"] * bool(near) + lines
-    )
+    hints = [f"Did you mean {' or '.join(map(names.__getitem__, near))}?"] * bool(near)
+    hints += ["LIKE takes text, as in CAST(x AS VARCHAR) LIKE 'a%'."] * ("~~" in error)
+    return "\n".join(hints + lines)
 
 
 def description(db: Database, is_brief: bool = False) -> str:

@@ -43,7 +43,8 @@ class Duck:
 
     def columns(self, table: str) -> list[tuple[str, str]]:
         described = f"SELECT column_name, column_type FROM (DESCRIBE {identifier(table)})"
-        return self.run(described, lambda _, rows: [(n, kind) for n, kind in rows], is_ours=True)
+        found = self.run(described, lambda _, rows: list(rows), is_ours=True)
+        return [(name, re.sub(r"(?<=DECIMAL)\(.*?\)", "", kind)) for name, kind in found]
 
     def commonest(self, table: str, column: str, most: int) -> str:
         return (
@@ -98,11 +99,11 @@ class Duck:
                     if not is_ours:
                         self._statement, self._used = statement, tables
                     _confine(db, [table.place(scratch) for table in tables], scratch)
-                    _settle(db, tables, statement, must_examine)
+                    _settle(db, tables, statement, must_examine, not is_ours)
                     if not is_ours:
                         _refuse_text_order(tables, statement)
                     for (schema, name), table in views.items():
-                        _create_view(db, schema, name, table.view(statement.columns))
+                        _create_view(db, schema, name, table.view(statement))
                     return act(db, scratch)
             except QueryError as error:
                 unchecked = [table for table in tables if table.is_unchecked]
@@ -139,7 +140,9 @@ def _confine(db: Any, paths: list[Path], scratch: Path) -> None:
     )
 
 
-def _settle(db: Any, tables: list[Table], statement: Statement, must_examine: bool) -> None:
+def _settle(
+    db: Any, tables: list[Table], statement: Statement, must_examine: bool, is_users: bool
+) -> None:
     """Look past the first rows where they leave a column open, or proved wrong."""
     has_learned = False
     for table in tables:
@@ -151,6 +154,8 @@ def _settle(db: Any, tables: list[Table], statement: Statement, must_examine: bo
             has_learned |= table.examine(db, used)
         elif table.is_partly_seen:
             table.examine(db, [n for n in used if table.columns[n].reading.unsettled])
+            named = [n for n in used if table.names[n].lower() in statement.columns]
+            table.compare_case(db, named if is_users else [])
     is_stuck = must_examine and not has_learned  # the column was used without being named
     if is_stuck and not any(table.examine(db, list(table.columns)) for table in tables):
         raise QueryError("A value could not be read as the type of its column.")

@@ -105,9 +105,16 @@ class Grid:
         )
 
     def _is_odd(self, row: Row, held: list[Row]) -> bool:
+        if held and self._is_charge(row):
+            return True
         is_apart = row.follows_gap or held
         is_sparse = row.filled == 1 or (is_apart and row.filled * 2 <= self._usual_filled)
         return bool((is_sparse and self._usual_filled > 1) or totals.label(row)) or is_comment(row)
+
+    def _is_charge(self, row: Row) -> bool:
+        """Such as an invoice's tax, whose label stands in a column of numbers."""
+        n, text = next((n, text) for n, text in enumerate(row.cells) if text)
+        return n > 0 and seems(text) is Seems.WORDS and seems(cell(self.head[0], n)) is Seems.NUMBER
 
     def _starts_a_table(self, row: Row, held: list[Row]) -> bool:
         if not (row.follows_gap or any(each.follows_gap for each in held)):
@@ -130,11 +137,13 @@ class Grid:
                 self._name(_TOTAL, row)
             elif are_last and not is_labelled and self._is_unlabelled_total(row):
                 is_closed = True
-            elif self._is_note(row, are_last, is_closed):
+            elif (is_closed and self._is_charge(row)) or self._is_note(row, are_last, is_closed):
                 self._name(_SET_ASIDE, row)
             else:
                 if is_labelled and (are_last or totals.ends_as_one(row)):
                     self._name("Counted as data, though named like a total", row)
+                elif are_last and row.filled == 1 and len(row.cells[0].split()) > 2:
+                    self._name("Counted as data, though it may be a note", row)
                 yield self._fitted(row)
 
     def _is_note(self, row: Row, is_last: bool, is_closed: bool) -> bool:
@@ -145,8 +154,10 @@ class Grid:
             return is_comment(row) and bool(figures) and not has_figures
         if len(self.names) == 1:
             return is_misplaced and is_comment(row)
-        is_lone = len(row.cells) == 1  # with none of the separators that an empty cell leaves
-        is_remark = _REMARK.match(text) or len(text.split()) > (2 if is_lone else 4)
+        # With the separators that empty cells leave, it must be far wordier than those above it.
+        usual = len(self.head[0].cells[0].split())
+        is_wordy = len(text.split()) > (2 if len(row.cells) == 1 else 4 + usual)
+        is_remark = _REMARK.match(text) or is_wordy
         return is_comment(row) or (is_last and bool(is_closed or is_remark or is_misplaced))
 
     def _is_unlabelled_total(self, last: Row) -> bool:
@@ -156,10 +167,11 @@ class Grid:
             return is_bare
         columns = self._totals.equals_the_rest(last)
         is_nameless = not last.cells[0] and all(row.cells[0] for row in self.head[:2])
-        if columns > 1 or (columns and is_nameless):
+        is_dated = seems(last.cells[0]) is Seems.DATE
+        if (columns > 1 and not is_dated) or (columns and is_nameless):
             self._name(_TOTAL, last)
             return True
-        if columns and len(self.head) > 3:
+        if columns:
             self._name("Counted as data, though it equals the sum of the rows above", last)
         return False
 

@@ -10,7 +10,7 @@ from react_cli.files.tables.cells import CURRENCY, FIGURES, Seems, excerpt, seem
 from react_cli.files.tables.delimited import Row
 
 _MOST_ABOVE = 40  # lines of titles and export details
-_YEAR = re.compile(r"(?:19|20)\d\d")
+YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(rf"[(\[].*[)\]]|%|{CURRENCY}")
 _COMMENT = re.compile(r"#[^\w#]*\s|##|//")
 _RULE = re.compile(r"[-=:+]{3,}|")
@@ -189,15 +189,15 @@ def _are_labels(first: Row, body: list[Row], columns: list[int]) -> bool:
     """Years, dates, 1st or 10km, or 1, 2, 3, over columns of something else."""
     labels = [first.cells[n] for n in columns]
     below = [text for row in body for n in columns if (text := cell(row, n))]
-    if all(map(_YEAR.fullmatch, labels)):
-        return not all(map(_YEAR.fullmatch, below)) and len(first.cells) > 1
+    is_count = all(text.isdecimal() for text in labels)
+    is_count = is_count and {int(b) - int(a) for a, b in pairwise(labels)} == {1}
+    if all(map(YEAR.fullmatch, labels)):
+        return is_count or (not all(map(YEAR.fullmatch, below)) and len(first.cells) > 1)
     if all(seems(text) is Seems.DATE for text in labels):
         return not any(seems(text) is Seems.DATE for text in below)
     if not any(text[-1].isdigit() for text in labels):
         return all(text[-1].isdigit() for text in below)
-    is_count = len(labels) > 2 and all(text.isdecimal() for text in labels)
-    is_count = is_count and all(int(b) - int(a) == 1 for a, b in pairwise(labels))
-    return is_count and seems(first.cells[0]) not in FIGURES
+    return is_count and len(labels) > 2 and seems(first.cells[0]) not in FIGURES
 
 
 def _continues_header(first: Row, second: Row, figures: list[int]) -> bool:
@@ -206,12 +206,14 @@ def _continues_header(first: Row, second: Row, figures: list[int]) -> bool:
     over = [said[n] for n in figures if n in said]
     if not over or second.follows_gap:
         return False
-    if all(map(_YEAR.fullmatch, over)) and len(over) > 1 and _has_groups(first, second):
+    if all(map(YEAR.fullmatch, over)) and len(over) > 1 and _has_groups(first, second):
         return not cell(second, 0) or cell(second, 0) == cell(first, 0)
     if _has_figures(second):
         return False
     is_unlabelled = len(first.cells) > len(figures) and len(said) == len(over)
     are_units = len(set(over)) > 1 and all(len(text) < 4 or not text.isalpha() for text in over)
+    # Beside a label, A+, TBD and <5 are its values.
+    are_units &= len(said) == len(over) or any(re.match(r"[^\d<>]*[a-zµ°%]", t) for t in over)
     are_headings = len(over) > 1 and _has_groups(first, second)
     return is_unlabelled or are_units or are_headings or all(map(_UNIT.fullmatch, over))
 

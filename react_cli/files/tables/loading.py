@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from react_cli.errors import ConfigError
+from react_cli.files.tables import kept
 from react_cli.files.tables.formats import kind_of, scratch_folder
 from react_cli.files.tables.grid import Grid
 from react_cli.files.tables.large import Irregular, copy_if_untidy
@@ -33,21 +34,16 @@ from react_cli.files.text import Encoding, well_formed
 from react_cli.files.workspace import refuse_private_key
 
 _LARGE = 1_000_000  # bytes, from which DuckDB splits the rows and not Python
-_WORTH_KEEPING, _MOST_KEPT = 100_000, 8
 _MOST_COLUMNS, _MOST_TABLES = 2000, 100
 _LINE_BYTES = 2_000_000
-_kept: dict[Path, tuple[object, list[Table]]] = {}
 
 
 def load(file: Path, row_by_row: bool = False) -> list[Table]:
-    """A large file's tables are kept, in this process only, for as long as it is unchanged."""
-    for stale in [path for path, (stamp, _) in _kept.items() if stamp != _stamp(path)]:
-        del _kept[stale]
-    if file in _kept and not row_by_row:
-        return _kept[file][1]
-    stamp, kind = _stamp(file), kind_of(file)
-    size = file.stat().st_size
-    is_large = size > _LARGE and not row_by_row
+    stamp = kept.stamp_of(file)
+    if not row_by_row and (tables := kept.find(file, stamp)):
+        return tables
+    kind = kind_of(file)
+    is_large = file.stat().st_size > _LARGE and not row_by_row
     with blaming(file):
         if kind == "delimited":
             tables = _from_text(file, text_encoding(file), "", is_large)
@@ -56,18 +52,9 @@ def load(file: Path, row_by_row: bool = False) -> list[Table]:
         else:
             readers = {"workbook": _from_workbook, "parquet": _from_parquet, "sqlite": _from_sqlite}
             tables = readers[kind](file)
-    if size > _WORTH_KEEPING and kind != "sqlite":  # whose changes may be in another file
-        _kept[file] = stamp, tables
-        if len(_kept) > _MOST_KEPT:
-            del _kept[next(iter(_kept))]
+        if kind not in ("parquet", "sqlite"):  # which are quick to open
+            kept.keep(file, stamp, tables)
     return tables
-
-
-def _stamp(file: Path) -> object:
-    with suppress(OSError):
-        stat = file.stat()
-        return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
-    return None
 
 
 def _nameless_file() -> IO[bytes]:
@@ -130,12 +117,12 @@ def _rewritten(grid: Grid, name: str) -> Table:
         longest = max(longest, writer.writerow(row.cells))
         unused = [n for n in unused if not row.cells[n]] if unused else unused
     text.detach()
-    kept = [n for n in range(len(names)) if n not in unused] or [0]
+    used = [n for n in range(len(names)) if n not in unused] or [0]
     options = f"header = false, max_line_size = {max(_LINE_BYTES, 4 * longest)}"
-    listed = ", ".join(f"c{old} AS c{new}" for new, old in enumerate(kept))
+    listed = ", ".join(f"c{old} AS c{new}" for new, old in enumerate(used))
     reader = f"SELECT {listed} {_csv_reader(len(names), ',', options)}"
     notes = grid.notes + ["It has a header but no rows."] * (not longest)
-    return Table(name, copy, reader, [names[n] for n in kept], notes)
+    return Table(name, copy, reader, [names[n] for n in used], notes)
 
 
 def _from_workbook(file: Path) -> list[Table]:
@@ -164,27 +151,26 @@ def _from_parquet(file: Path) -> list[Table]:
         described = db.execute(f"DESCRIBE {reader.replace('$path', literal_path(file))}").fetchall()
     names = _named(name for name, *_ in described)
     reader += f" AS t({', '.join(f'c{n}' for n in range(len(names)))})"
-    return [Table("", file, reader, names, [], typed=frozenset(range(len(names))))]
+    return [Table("", file, reader, names, [], typed=list(range(len(names))))]
 
 
 def _from_sqlite(file: Path) -> list[Table]:
     """For a join with other files. By itself, a SQLite file is queried where it is."""
 
-    def copy_of(name: str) -> IO[bytes]:
-        copy = _nameless_file()
+    def copy_rows(name: str, copy: IO[bytes]) -> None:
         with closing(SQLite(file)) as db:
             db.run(
                 f"SELECT * FROM {identifier(name)}",
                 lambda *result: copy.writelines(f"{r}\n".encode() for r in json_records(*result)),
             )
             tables[name].notes += db.notes()
-        return copy
 
     tables: dict[str, Table] = {}
     with closing(SQLite(file)) as db:
         for name in db.tables():
             keys = dict.fromkeys(distinct_names(dict(db.columns(name))))
-            tables[name] = _json_table(name, partial(copy_of, name), "newline_delimited", keys, [])
+            tables[name] = _json_table(name, _nameless_file(), "newline_delimited", keys, [])
+            tables[name].fill = partial(copy_rows, name)
     return list(tables.values())
 
 
@@ -247,18 +233,18 @@ def _json_table(
     """Plain values are read as text, to be typed as any other. Nested ones keep their form."""
     if not keys:
         raise ConfigError("It is empty.")
-    names, cells, nested = _named(keys), [], set()
+    names, cells, nested = _named(keys), [], []
     for n, structure in enumerate(keys.values()):
         value = f"cells[{n + 1}]"
         if isinstance(structure, dict | list) and (kind := _nested_type(structure)):
             value = f"json_transform({value}, {quoted(json.dumps(kind))})"
-            nested.add(n)
+            nested.append(n)
         cells.append(f"{value} AS c{n}")
     pointers = (quoted("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
     extracted = f"json_extract_string(json, [{', '.join(pointers)}]) AS cells"
     source = f"FROM {_json_objects('$path', form)} SELECT {extracted}"
     reader = f"FROM ({source}) SELECT {', '.join(cells)}"
-    return Table(name, data, reader, names, list(notes), typed=frozenset(nested))
+    return Table(name, data, reader, names, list(notes), typed=nested)
 
 
 def _nested_type(structure: object) -> object:

@@ -15,6 +15,8 @@ _CODE = rf"-?0\d.*|-?\d{{19,}}|\+(?:\d ?){{7,}}|{_OCTET}(?:\.{_OCTET}){{3}}"
 _PLAIN = r"-?(?:0|[1-9]\d{0,17})"
 _VERSION_HEADING = re.compile(r"(?i)(?<![a-z])(?:ver|versions?|release|section|clause)(?![a-z])")
 _DATE_HEADING = re.compile(r"(?i)date|datum|born|birth|(?:day|due|start|end|when|ed|_at|_on)$")
+_FLOAT = "TRY_CAST({} AS DOUBLE)", r"(?:\.\d+)?(?:e[-+]\d+)?", ""
+_EXACT_PLACES = 4  # enough for money; finer fractions are measurements
 _MARKS, _ORDINAL = ".,", {"st", "nd", "rd", "th"}
 _Parts = dict[str, re.Match[str]]  # by shape
 
@@ -101,7 +103,10 @@ def _version_like(values: Collection[str], shapes: dict[str, str], context: Cont
         return next((value for value in values if re.fullmatch(r"\d+\.\d+0", value)), "")
     if any(not re.fullmatch(r"\d{1,2}\.(0|9\d?)", shape) for shape in shapes):
         return ""
-    return next((v for v in values if v.endswith("0") and v[:-1] in values), "")
+    # There is no version 4.50 unless the others come near to it.
+    minors = {value: int(value.partition(".")[2]) for value in values}
+    reach = 10 + max((minor for minor in minors.values() if minor % 10), default=0)
+    return next((v for v in values if v[-1] == "0" and v[:-1] in values and minors[v] <= reach), "")
 
 
 def _is_two_ways(parts: _Parts, context: Context) -> bool:
@@ -139,7 +144,7 @@ def _remarks(
     # A program's own floats have up to 17 digits, most of them in the fraction.
     sizes = {shape: len(re.sub(r"[eE].*|\D", "", shape).strip("0")) for shape in parts}
     is_long = any(size > (15 if len(fractions[s]) < 5 else 17) for s, size in sizes.items())
-    if is_long and any(fractions.values()):
+    if is_long and _kind(parts, mark) == _FLOAT:
         remarks.append(f"long numbers are rounded ({context.twin('text')} is as written)")
     if _DATE_HEADING.search(context.name) and all(
         re.fullmatch("[34]\\d{4}", v) for v in example.values()
@@ -148,13 +153,27 @@ def _remarks(
     return remarks
 
 
+def _kind(parts: _Parts, mark: str) -> tuple[str, str, str]:
+    """A cast that holds these numbers, their plain fraction, and what the cast would round."""
+    written = [re.sub(f"[^\\deE{mark}]", "", found["digits"]) for found in parts.values()]
+    places = max(len(digits.partition(mark)[2]) for digits in written)
+    is_long = any(len(digits.partition(mark)[0]) + places > 18 for digits in written)
+    if "e" in "".join(written).lower() or places > _EXACT_PLACES or (places and is_long):
+        return _FLOAT
+    too_fine = rf"|.*[{mark}]\d{{{places + 1}}}.*|.*\d[eE][-+\d].*"
+    if not places:
+        return "TRY_CAST({} AS BIGINT)", "", too_fine
+    # Up to 18 digits are quick to read, but their products would be held to 18 as well.
+    exact = f"TRY_CAST({{}} AS DECIMAL(18, {places}))::DECIMAL(19, {places})"
+    return exact, rf"(?:\.\d{{1,{places}}})?", too_fine
+
+
 def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     """Strictly, a spelling that calls for another look at the column gives NULL."""
-    is_whole = is_strict and not any(re.search(f"[{mark}eE]", p["digits"]) for p in parts.values())
-    kind = "BIGINT" if is_whole else "DOUBLE"
-    plain = _PLAIN if is_whole else rf"{_PLAIN}(?:[{mark}]\d+)?(?:e[-+]\d+)?"
-    if is_strict and (is_whole or mark == ".") and all(re.fullmatch(plain, s) for s in parts):
-        return f"CASE WHEN {matches('v', plain)} THEN TRY_CAST(v AS {kind}) END"  # the quickest
+    kind, fraction, too_fine = _kind(parts, mark) if is_strict else _FLOAT
+    plain = _PLAIN + fraction
+    if is_strict and (mark == "." or not fraction) and all(re.fullmatch(plain, s) for s in parts):
+        return f"CASE WHEN {matches('v', plain)} THEN {kind.format('v')} END"  # the quickest
     units = {unit for found in parts.values() for unit in (found["before"], found["after"]) if unit}
     unit = "(?:" + "|".join(re.escape(each) for each in sorted(units)) + ")?" if units else ""
     digits = f"[{GROUPERS}]*{UNSIGNED[mark]}[{GROUPERS}]*"
@@ -163,7 +182,7 @@ def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     if is_strict and units and not re.fullmatch(CURRENCY, min(units)):
         fits += f" AND contains(v, {quoted(min(units))})"
     if is_strict:
-        fits += f" AND NOT {matches('v', _CODE + f'|.*[{mark}].*|.*[0-9][eE][-+0-9].*' * is_whole)}"
+        fits += f" AND NOT {matches('v', _CODE + too_fine)}"
     written, bare = "".join(parts), "v"
     seen = [space for space in GROUPERS if space in written]
     for dress in [*sorted(units, key=len, reverse=True), *seen, "," if mark == "." else "."]:
@@ -172,4 +191,4 @@ def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     bare = f"replace({bare}, '−', '-')" if "−" in written else bare
     if any(found["trail"] for found in parts.values()):
         bare = rf"regexp_replace({bare}, '^\((.*)\)$|^(.*)-$', '-\1\2')"
-    return f"CASE WHEN {fits} THEN TRY_CAST({bare} AS {kind}) END"
+    return f"CASE WHEN {fits} THEN {kind.format(bare)} END"

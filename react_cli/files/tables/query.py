@@ -10,7 +10,7 @@ from typing import Any
 
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files.tables import chart as charts
-from react_cli.files.tables import save
+from react_cli.files.tables import kept, save
 from react_cli.files.tables.catalog import Catalog
 from react_cli.files.tables.describe import description, near_misses, outline
 from react_cli.files.tables.duck import Duck
@@ -36,6 +36,13 @@ def describe(path: str, brief: bool = False, typed: Sequence[str] = ()) -> str:
 def query(
     path: str, sql: str, save_as: str = "", chart: str = "", typed: Sequence[str] = ()
 ) -> str:
+    try:
+        return _query(path, sql, save_as, chart, typed)
+    finally:
+        kept.save()
+
+
+def _query(path: str, sql: str, save_as: str, chart: str, typed: Sequence[str]) -> str:
     if not sql.strip():
         if save_as or chart:
             raise ToolError("Give sql too: its result is what is saved or drawn.")
@@ -55,6 +62,7 @@ def query(
 
 @contextmanager
 def _opened(path: str, typed: Sequence[str]) -> Iterator[Database]:
+    kept.forget_stale()
     target = resolve(path, typed)
     try:
         if target.is_file() and kind_of(target) == "sqlite":

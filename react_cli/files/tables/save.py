@@ -16,6 +16,7 @@ from typing import IO, Any
 from react_cli.errors import ConfigError
 from react_cli.files.tables.formats import scratch_folder
 from react_cli.files.tables.sql import (
+    as_json,
     as_text,
     connect,
     distinct_names,
@@ -99,7 +100,7 @@ def json_records(header: Sequence[str], rows: _Rows) -> Iterator[str]:
             return as_text(value)
         if isinstance(value, float) and not math.isfinite(value):
             value = str(value)
-        return json.dumps(value, ensure_ascii=False, default=as_text)
+        return json.dumps(value, ensure_ascii=False, default=as_json)
 
     for row in rows:
         yield "{" + ", ".join(f"{k}: {encoded(v)}" for k, v in zip(keys, row, strict=False)) + "}"
@@ -156,5 +157,5 @@ def _fits_a_cell(value: object) -> bool:
     if isinstance(value, date | time):
         return not getattr(value, "tzinfo", None) and getattr(value, "year", 2000) > 1900
     if isinstance(value, int | Decimal):
-        return len(Decimal(value).as_tuple().digits) <= _SHEET_DIGITS
+        return len(re.sub(r"\D", "", as_text(Decimal(f"{Decimal(value):.4f}")))) <= _SHEET_DIGITS
     return isinstance(value, float) and math.isfinite(value)

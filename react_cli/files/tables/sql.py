@@ -94,11 +94,17 @@ def as_text(value: object) -> str:
     """A value of a result, in full."""
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else repr(value)
-    if isinstance(value, Decimal):
-        return f"{value:f}"
+    if isinstance(value, Decimal):  # a product has more places than it needs
+        return re.sub(r"\.0*$|(\.\d*?)0+$", r"\1", f"{value:f}")
     if isinstance(value, list | tuple | dict | bool):
-        return json.dumps(value, ensure_ascii=False, default=as_text)
+        return json.dumps(value, ensure_ascii=False, default=as_json)
     return value.hex() if isinstance(value, bytes) else "" if value is None else str(value)
+
+
+def as_json(value: object) -> object:
+    """What JSON has no form for. A decimal is a number, unless a float would round it."""
+    is_number = isinstance(value, Decimal) and Decimal(repr(float(value))) == value
+    return float(str(value)) if is_number else as_text(value)
 
 
 def as_shown(value: object) -> str:

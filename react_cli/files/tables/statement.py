@@ -8,6 +8,7 @@ from typing import Any
 from react_cli.files.tables.sql import READ_ONLY, QueryError
 
 _BY_ORDER = {"min", "max", "least", "greatest", "median", "arg_min", "arg_max", "min_by", "max_by"}
+_INTERPOLATING = {"median", "mad", "quantile_cont", "percentile_cont"}
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Statement:
     tables: set[tuple[str, str]] = field(default_factory=set)  # the schema, or "", and the name
     columns: set[str] = field(default_factory=set)
     has_star: bool = False
+    interpolates: bool = False
     picked_by: set[str] = field(default_factory=set)  # their order decides which values come back
 
     def uses(self, column: str) -> bool:
@@ -38,6 +40,7 @@ def parse(db: Any, sql: str) -> Statement:
         found.has_star |= (
             kind in ("STAR", "POSITIONAL_REFERENCE") or node.get("ref_type") == "NATURAL"
         )
+        found.interpolates |= node.get("function_name", "").lower() in _INTERPOLATING
         if kind == "BASE_TABLE":
             found.tables.add((node["schema_name"].lower(), node["table_name"].lower()))
         elif kind.startswith(("COMPARE_GREATER", "COMPARE_LESS", "COMPARE_BETWEEN")):

@@ -3,7 +3,7 @@
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -11,15 +11,14 @@ from typing import IO, Any
 from react_cli.files.tables.columns import Column
 from react_cli.files.tables.reading import Context
 from react_cli.files.tables.sql import identifier, literal_path
+from react_cli.files.tables.statement import Statement
 
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 50_000, 200
 _MOST_MISFITS = 2000
+_QUICK_TO_SCAN = 10_000_000  # bytes
 _CAN_REOPEN = sys.platform == "linux"  # a file that has no name
 _CELL = re.compile(r"'(?:[^']|'')*'|\b(v)\b")
-
-
-# The user's file; or a nameless copy, which no crash can leave behind; or the maker of a copy.
-Data = Path | IO[bytes] | Callable[[], IO[bytes]]
+Data = Path | IO[bytes]  # the user's file; or a nameless copy, which no crash can leave behind
 
 
 @dataclass(eq=False)
@@ -30,16 +29,23 @@ class Table:
     names: list[str]
     notes: list[str]
     separator: str = ""
-    typed: frozenset[int] = frozenset()  # the columns that are not text to begin with
+    typed: Collection[int] = ()  # the columns that are not text to begin with
+    fill: Callable[[IO[bytes]], None] | None = None  # writes its copy, when that is first needed
     is_unchecked: bool = False  # DuckDB will be the first to see most of its lines
     is_partly_seen: bool = False
     columns: dict[int, Column] = field(default_factory=dict)
     _source: str = ""
+    _bytes: int = 0
+    _compared: set[int] = field(default_factory=set)
     _examined: set[int] = field(default_factory=set)  # every value of these columns fits
 
     def place(self, scratch: Path) -> Path:
         """Put the data where DuckDB can open it."""
-        path = self.data = self.data() if callable(self.data) else self.data
+        path = self.data
+        if self.fill and not isinstance(path, Path):
+            path.truncate(path.seek(0))  # an earlier try may have been stopped
+            self.fill(path)
+            self.fill = None
         if not isinstance(path, Path) and _CAN_REOPEN:
             number = path.fileno()  # which moves a short copy out of memory
             path.flush()
@@ -50,6 +56,7 @@ class Table:
                 shutil.copyfileobj(path, out, 1 << 20)
             path = copy
         self._source = f"({self.reader.replace('$path', literal_path(path), 1)})"
+        self._bytes = path.stat().st_size
         return path
 
     def sample(self, db: Any) -> None:
@@ -68,6 +75,14 @@ class Table:
         self.columns = {n: Column(self.names[n], sample) for n, sample in pairs}
         self._read(db, list(self.columns.values()))
 
+    def compare_case(self, db: Any, numbers: list[int]) -> None:
+        """Show these columns two words that they merge, wherever in the table those are."""
+        for n in numbers if self._bytes < _QUICK_TO_SCAN else ():
+            if self.columns[n].ignores_case and n not in self._compared:
+                pair = f"SELECT min(c{n}) a, max(c{n}) b FROM {self._cells} GROUP BY lower(c{n})"
+                self.columns[n].see(db.execute(f"{pair} HAVING a != b LIMIT 1").fetchone() or ())
+                self._compared.add(n)
+
     def examine(self, db: Any, numbers: list[int]) -> bool:
         """Show these columns the values that do not fit them. False if there are none."""
         numbers = [n for n in numbers if self.columns[n].is_misfit != "false"]
@@ -84,13 +99,15 @@ class Table:
         self._read(db, [column for column, _ in taught])
         return bool(taught)
 
-    def view(self, wanted: set[str]) -> str:
-        """The query for its rows, with those twin columns whose names are `wanted`."""
+    def view(self, statement: Statement) -> str:
+        """The query for its rows, with those twin columns that the statement names."""
         listed = {name.lower(): f"c{n} AS {identifier(name)}" for n, name in enumerate(self.names)}
         for n, column in self.columns.items():
-            listed[column.name.lower()] = f"{_of(n, column.sql)} AS {identifier(column.name)}"
+            # DuckDB would cut the median of 0.01 and 0.02 to 0.01.
+            cast = "::DOUBLE" * (statement.interpolates and "AS DECIMAL" in column.reading.value)
+            listed[column.name.lower()] = f"{_of(n, column.sql)}{cast} AS {identifier(column.name)}"
             for name, sql in column.twins.items():
-                if name.lower() in wanted:
+                if name.lower() in statement.columns:
                     listed.setdefault(name.lower(), f"{_of(n, sql)} AS {identifier(name)}")
         return f"SELECT {', '.join(listed.values())} FROM {self._cells}"
 

@@ -2,22 +2,25 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, product
 
 from react_cli.files.numbers import readings
-from react_cli.files.tables.cells import NUMBER
+from react_cli.files.tables.cells import NUMBER, Seems, seems
 from react_cli.files.tables.delimited import Row
-from react_cli.files.tables.header import cell
+from react_cli.files.tables.header import YEAR, cell
 
 WORDS = (
-    r"(?:grand |sub-? ?)?tota(?:ls?|le|al|ux)|(?:zwischen|gesamt)?summe|sum|(?:ins)?gesamt"
-    r"|overall|average|mean|Итого|Всего|合计|合計|总计|總計|小计|小計|합계"
+    r"(?:grand |sub-? ?)?tota(?:l[set]?|al|ux)|(?:zwischen|gesamt)?summe|sum|(?:ins)?gesamt"
+    r"|overall|average|mean|razem|celkem|toplam|összesen|yhteensä|summa|suma"
+    r"|Итого|Всего|合计|合計|总计|總計|小计|小計|합계"
 )
 _ANYWHERE = re.compile(rf"\b(?:{WORDS})\b", re.IGNORECASE)
 _ALONE = re.compile(rf"\W*(?:{WORDS})\W*", re.IGNORECASE)
 _ENDING = re.compile(rf"\b(?:{WORDS})\W*$", re.IGNORECASE)
-_ROUNDING = 0.001
+_MEAN = re.compile("average|mean", re.IGNORECASE)
+_ROUNDING, _OUT_OF_DATE = 0.001, 0.05
 _MOST_COLUMNS, _FEW = 12, 100
 _SMALLEST_TELLING_SUM = 20  # below this, a row equals the sum of the others too often by chance
 
@@ -33,7 +36,7 @@ def ends_as_one(row: Row) -> bool:
     return bool(_ENDING.search(label(row)))
 
 
-def _number(text: str, mark: str) -> float:
+def _number(text: str, mark: str = ".") -> float:
     found = NUMBER.fullmatch(text)
     values = readings(found["digits"]) if found else {}
     if not found or not values:
@@ -66,18 +69,19 @@ class Totals:
 
     def is_total(self, row: Row, is_last: bool) -> bool:
         """For a row with a `label`."""
-        at = self._place.get(row.line)
-        is_alone = bool(_ALONE.fullmatch(label(row)))
-        is_bare = self.is_bare(row)
-        if is_bare and is_alone:
+        name, is_bare = label(row), self.is_bare(row)
+        is_alone = bool(_ALONE.fullmatch(name))
+        if is_bare and is_alone and (self._amounts(row) or not self._has_a_year(row)):
             return True
-        if at is None:
+        if (at := self._place.get(row.line)) is None:
             return (is_last or is_bare) and self._exceeds(row, self._rows)
-        spans = [(0, at), (self._run_edge(at, -1) + 1, at)]
-        spans += [(0, len(self._rows)), (at + 1, self._run_edge(at, 1))]  # totals can lead, too
-        if any(self._adds_up(row, *span, _ROUNDING, 2 - is_alone) for span in spans):
-            return True
-        return is_last and (is_alone or is_bare) and self._exceeds(row, self._rows[:at])
+        if _MEAN.search(name):
+            return (is_last or is_bare or ends_as_one(row)) and self._is_mean(row, at)
+        if any(self._summed(row, *span, _ROUNDING, 2 - is_alone) for span in self._spans(at)):
+            return ends_as_one(row) or not self._has_a_year(row)
+        if is_last and is_alone:
+            return self._is_like_a_sum(row, at)
+        return is_last and is_bare and bool(self._summed(row, 0, at, _OUT_OF_DATE, 2))
 
     def is_bare(self, row: Row) -> bool:
         """It leaves empty a column that other rows fill."""
@@ -90,9 +94,27 @@ class Totals:
         return self._exceeds(last, [before, *self._rows[:_FEW]], times=_FEW)
 
     def equals_the_rest(self, last: Row) -> int:
-        """In how many columns a last row with no label is exactly the sum of those above it."""
+        """In how many columns a last row with no label is a sum that chance would not explain."""
         at = self._place.get(last.line, 0)
-        return self._adds_up(last, 0, at, 1e-9, 2, _SMALLEST_TELLING_SUM, is_sum=True)
+        telling = 0
+        for n in self._summed(last, 0, at, 1e-9, 2):
+            first, second, value = (_number(cell(row, n)) for row in (*self._rows[:2], last))
+            is_a_series = at == 2 and second == 2 * first and last.cells[0]  # as 10, 20, 30
+            telling += abs(value) > _SMALLEST_TELLING_SUM and not is_a_series
+        return telling
+
+    def _amounts(self, row: Row) -> list[int]:
+        return [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
+
+    def _has_a_year(self, row: Row) -> bool:
+        """Or a date, as the rows above it have: so it is one of them."""
+        pairs = ((cell(row, n), cell(self._rows[0], n)) for n in self._figures)
+        return any(all(YEAR.fullmatch(t) or seems(t) is Seems.DATE for t in two) for two in pairs)
+
+    def _spans(self, at: int) -> list[tuple[int, int]]:
+        """The rows that one may be the total of. Totals can lead, too."""
+        above, below = self._run_edge(at, -1) + 1, self._run_edge(at, 1)
+        return [(0, at), (above, at), (0, len(self._rows)), (at + 1, below)]
 
     def _run_edge(self, at: int, step: int) -> int:
         at += step
@@ -109,38 +131,38 @@ class Totals:
             self._sums[column, mark] = [0, *accumulate(values)]
         return self._sums[column, mark]
 
-    def _adds_up(
-        self,
-        row: Row,
-        start: int,
-        end: int,
-        tolerance: float,
-        fewest_rows: int,
-        least: float = 0,
-        is_sum: bool = False,
-    ) -> int:
-        """In how many columns the row is the sum, or the mean, of a span of rows."""
-        count = self._counts[end] - self._counts[start]
-        is_mean = not is_sum and re.search("(?i)average|mean", label(row))
+    def _sums_of(self, row: Row, start: int, end: int) -> Iterator[tuple[int, float, float]]:
+        """A column, the row's value and the sum of a span of rows, under each decimal mark."""
+        for n, mark in product(self._amounts(row), ".,"):
+            sums = self._running_sum(n, mark)
+            yield n, _number(row.cells[n], mark), sums[end] - sums[start]
 
-        def holds(column: int, mark: str) -> bool:
-            if abs(value := _number(cell(row, column), mark)) <= least:
-                return False
-            sums = self._running_sum(column, mark)
-            if is_mean:
-                return math.isclose(value, (sums[end] - sums[start]) / count, rel_tol=0.01)
-            return math.isclose(value, sums[end] - sums[start], rel_tol=tolerance)
+    def _summed(self, row: Row, start: int, end: int, within: float, fewest: int) -> set[int]:
+        """The columns in which the row is the sum of a span of at least `fewest` rows."""
+        is_enough = self._counts[end] - self._counts[start] >= fewest
+        sums = self._sums_of(row, start, end) if is_enough else ()
+        return {n for n, own, total in sums if own and math.isclose(own, total, rel_tol=within)}
 
-        if count < fewest_rows:
-            return 0
-        return sum(holds(n, ".") or holds(n, ",") for n in self._figures[:_MOST_COLUMNS])
+    def _is_mean(self, row: Row, at: int) -> bool:
+        return any(
+            math.isclose(own, total / count, rel_tol=0.01)
+            for start, end in self._spans(at)
+            if (count := self._counts[end] - self._counts[start]) > 1
+            for _, own, total in self._sums_of(row, start, end)
+        )
+
+    def _is_like_a_sum(self, row: Row, at: int) -> bool:
+        """One that is out of date is still nearer to the sum than to any of its parts."""
+        parts = self._rows[:at]
+        is_described = row.filled > 1 + len(self._amounts(row))  # as a record is
+        sums = self._sums_of(row, 0, at) if not is_described and self._exceeds(row, parts) else ()
+        return any(2 * own > total + self._largest(parts, n) for n, own, total in sums)
 
     def _exceeds(self, row: Row, others: list[Row], times: int = 1) -> bool:
-        """A total may be out of date, but it is still larger than its parts."""
-        columns = [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
-        return bool(columns and others) and all(
-            _number(row.cells[n], ".") > times * self._largest(others, n) for n in columns
+        columns = self._amounts(row) if others else []
+        return bool(columns) and all(
+            _number(row.cells[n]) > times * self._largest(others, n) for n in columns
         )
 
     def _largest(self, rows: list[Row], column: int) -> float:
-        return max(abs(_number(cell(row, column), ".")) for row in rows[-_FEW:] + rows[:_FEW])
+        return max(abs(_number(cell(row, column))) for row in rows[-_FEW:] + rows[:_FEW])

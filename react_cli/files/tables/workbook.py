@@ -7,19 +7,26 @@ import re
 import subprocess
 import sys
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.parsers import expat
 
 from react_cli.errors import ConfigError
 
 _UNPACKED_MB, _MEMORY_MB, _MOST_CELLS = 500, 850, 20_000_000
 _UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_CURRENCY = {
+    "xl/styles.xml": r"\[\$([^\]-]+)|(?:&quot;|\\)([$€£¥₹])",
+    "content.xml": r'office:currency="(\w+)"',
+}
+_ODS_DURATION = re.compile(r"^PT(\d+)H(\d\d)M(\d\d)S$")
+_Span = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
 _IN_PARTS = "Save the sheet as CSV, or use a part of it."
-
-
 _TOO_MANY_CELLS = f"A sheet spans over the limit of {_MOST_CELLS:,} cells. {_IN_PARTS}"
 
 
@@ -68,9 +75,10 @@ def _write_sheets(file: Path, folder: Path, with_values: bool) -> list[Sheet]:
         sheet = book.get_sheet_by_name(about.name)
         if sheet.height * sheet.width > _MOST_CELLS:
             raise ConfigError(_TOO_MANY_CELLS)
-        merged = []
-        with suppress(calamine.MergedCellsNotSupported):
+        try:
             merged = sheet.merged_cell_ranges
+        except calamine.MergedCellsNotSupported:
+            merged = _merged_in_ods(file)[about.name]
         path, own = folder / f"{len(sheets)}.csv", [*notes]
         own += [f"The sheet {about.name} is hidden."] * (about.visible != visible)
         if sheet.start and _write_sheet(sheet, merged, path, own):
@@ -86,7 +94,7 @@ def _check_archive(file: Path) -> list[str]:
     with zipfile.ZipFile(file) as archive:
         if sum(part.file_size for part in archive.infolist()) > _UNPACKED_MB * 1_000_000:
             raise ConfigError(f"It unpacks to over the limit of {_UNPACKED_MB} MB. {_IN_PARTS}")
-        uncomputed = 0
+        uncomputed, currencies = 0, set[str]()
         for name in archive.namelist():
             with archive.open(name) as part:  # fails on a part that is larger than it claims
                 while block := part.read(1 << 22):
@@ -94,13 +102,45 @@ def _check_archive(file: Path) -> list[str]:
                     ends = (found.start() for found in _UNCOMPUTED.finditer(block))
                     cells = (block[block.rfind(b"<c ", 0, end) : end] for end in ends)
                     uncomputed += sum(b't="str"' not in cell for cell in cells)
-    advice = "Open it in a spreadsheet program and save it"
-    return [f"{uncomputed:,} formula(s) in this workbook have no saved value. {advice}."][
-        :uncomputed
-    ]
+                    if name in _CURRENCY:
+                        signs = re.findall(_CURRENCY[name], block.decode(errors="replace"))
+                        currencies.update(map("".join, signs))
+    notes = [
+        f"{uncomputed:,} formula(s) in this workbook have no saved value. "
+        "Open it in a spreadsheet program and save it."
+    ] * bool(uncomputed)
+    return notes + [
+        f"This workbook has formats for {', '.join(sorted(currencies))}, and only the bare numbers "
+        "were read. read_file shows each one's currency."
+    ] * (len(currencies) > 1)
 
 
-def _write_sheet(sheet: Any, merged: list[Any], path: Path, notes: list[str]) -> bool:
+@cache
+def _merged_in_ods(file: Path) -> dict[str, list[_Span]]:
+    """By sheet, the cells that are merged downwards, which the reader does not tell for ODS."""
+    merged: dict[str, list[_Span]] = defaultdict(list)
+    sheet, row, next_row, column = "", 0, 0, 0
+
+    def start(tag: str, has: dict[str, str]) -> None:
+        nonlocal sheet, row, next_row, column
+        if tag == "table:table":
+            sheet, next_row = has.get("table:name", ""), 0
+        elif tag == "table:table-row":
+            row, column = next_row, 0
+            next_row += int(has.get("table:number-rows-repeated", 1))
+        elif tag.endswith("table-cell"):
+            if below := int(has.get("table:number-rows-spanned", 1)) - 1:
+                merged[sheet].append(((row, column), (row + below, column)))
+            column += int(has.get("table:number-columns-repeated", 1))
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    with suppress(KeyError), zipfile.ZipFile(file) as archive, archive.open("content.xml") as part:
+        parser.ParseFile(part)
+    return merged
+
+
+def _write_sheet(sheet: Any, merged: list[_Span], path: Path, notes: list[str]) -> bool:
     """Each row stays on the line of its number. A label merged down is repeated."""
     reach = {start: end[0] for start, end in merged if end[0] > start[0]}
     carried: dict[int, tuple[str, int]] = {}
@@ -108,11 +148,12 @@ def _write_sheet(sheet: Any, merged: list[Any], path: Path, notes: list[str]) ->
     with path.open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out)
         for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-            cells = [value if type(value) is str else _as_text(value) for value in values]
+            cells = list(map(_as_text, values))
             left = sheet.end[1] + 1 - len(cells)
             for n, value in enumerate(values if reach else ()):
-                if (at, left + n) in reach and isinstance(value, str):
-                    carried[n] = value, reach[at, left + n]
+                # A number is a label only in the first column. Elsewhere it would count twice.
+                if (at, left + n) in reach and not (n and isinstance(value, int | float)):
+                    carried[n] = cells[n], reach[at, left + n]
                 elif n in carried and at <= carried[n][1]:
                     cells[n], has_repeats = carried[n][0], True
             has_cells = has_cells or any(cells)
@@ -131,6 +172,8 @@ def _values_by_line(sheet: Any, path: Path) -> Iterator[tuple[int, list[Any]]]:
 
 
 def _as_text(value: object) -> str:
+    if type(value) is str:
+        return _ODS_DURATION.sub(r"\1:\2:\3", value) if value[:2] == "PT" else value
     if isinstance(value, float):
         # Spreadsheets show 15 digits; the rest is the noise of binary fractions.
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"

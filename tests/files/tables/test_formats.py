@@ -149,6 +149,16 @@ def test_titles_merged_cells_and_formulas():
         assert said in found
 
 
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_saved_by_libreoffice(kind):
+    shutil.copy(Path(__file__).parent.with_name("saved") / f"book.{kind}", "book")
+    sql = """SELECT sum(amount), max(day), max(time), (SELECT sum("2025 Out") FROM years),
+        (SELECT sum(v_number) FROM off WHERE team = 2024) FROM sales WHERE region = 'North'"""
+    found = query_data("book", sql)
+    assert found.splitlines()[1] == "31.425,2025-03-02,26:24:00,13,3"
+    assert "line 9" in found and "#DIV/0!" in found and (kind == "xls" or "currency" in found)
+
+
 def test_a_workbook_past_a_limit_is_refused(monkeypatch):
     with xlsxwriter.Workbook("far.xlsx") as book:
         sheet = book.add_worksheet()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from react_cli import ToolError
-from react_cli.files.tables import grid, large, loading, table
+from react_cli.files.tables import grid, kept, large, loading, table
 from react_cli.messages import split_notes
 from react_cli.tools.builtin.data import query_data
 
@@ -17,7 +17,7 @@ ROWS = [f"r{n},{n % 10},2020-01-{1 + n % 28:02},w" for n in range(1000)]
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr(loading, "_LARGE", 1000)
-    monkeypatch.setattr(loading, "_WORTH_KEEPING", 1000)
+    monkeypatch.setattr(kept, "_SMALLEST", 1000)
     monkeypatch.setattr(large, "_BLOCK", 2000)
     monkeypatch.setattr(grid, "_HEAD_CELLS", 400)
     monkeypatch.setattr(table, "_SAMPLE_CELLS", 400)
@@ -38,6 +38,7 @@ def write(middle=(), foot=(), end="\n", encoding="utf-8"):
         ({"middle": ["é,1,,w"], "encoding": "cp1252"}, "1001,4501", "Windows-1252"),
         ({"middle": ["a,1,,w\r"]}, "1001,4501", ""),
         ({"middle": ["a,1.5,,w"]}, "1001,4501.5", ""),
+        ({"middle": ["a,1.5,,w", *["a,0,,w"] * 3000, "a,0.125,,w"]}, "4002,4501.625", ""),
         ({"middle": ['a,"$1,000.50",,w']}, "1001,5500.5", "in $"),
         ({"middle": ["a,n/a,,w"]}, "1001,4500", "'n/a'"),
         ({"middle": ["k,n,d,x"]}, "1000,4500", "line 602"),
@@ -79,9 +80,39 @@ def test_the_last_row_can_settle_a_column():
     assert query_data("t.csv", "SELECT sum(n) n, min(d) d FROM t") == "n,d\n7,2020-02-01"
 
 
+def test_words_that_differ_only_in_case_are_named_wherever_they_are():
+    write(["a,1,,Oslo", "b,1,,OSLO"])
+    found = query_data("t.csv", "SELECT count(DISTINCT x) n FROM t")
+    assert found.startswith("n\n2") and "'OSLO' and 'Oslo' count as the same" in found
+
+
+def test_a_later_run_reads_no_file_again_and_keeps_nothing_of_a_deleted_one(home, monkeypatch):
+    write(["secret,1,,w"], foot=["Total,4501,,"])
+    first = query_data("t.csv", sql := "SELECT sum(n) FROM t")
+    [copy] = home.glob("cache/tables/*/0")
+    assert b"secret" in copy.read_bytes() and not copy.parent.stat().st_mode & 0o077
+    with monkeypatch.context() as later:
+        later.setattr(kept, "_open", {})
+        later.setattr(loading, "open_grid", None)
+        assert query_data("t.csv", sql) == first
+    monkeypatch.setattr(kept, "_open", {})
+    copy.write_bytes(b"cut,1,,w")
+    assert query_data("t.csv", sql) == first
+    Path("t.csv").unlink()
+    Path("other.csv").write_text("n\n1")
+    query_data("other.csv")
+    assert not list(home.glob("cache/tables/*"))
+
+
+def test_nothing_is_saved_when_saving_is_off(home, monkeypatch):
+    monkeypatch.setenv("REACT_NO_SAVE", "1")
+    write(foot=["Total,4500,,"])
+    assert "1000 rows" in query_data("t.csv") and not home.exists()
+
+
 def test_a_description_shows_the_type_that_the_whole_column_has():
     write(["a,2.5,,w"])
-    assert "n DOUBLE (0 to 9)" in query_data("t.csv")
+    assert "n DECIMAL (0 to 9)" in query_data("t.csv")
 
 
 @pytest.mark.parametrize("form", ["list", "lines"])

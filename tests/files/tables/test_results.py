@@ -31,7 +31,7 @@ def sales():
 
 
 def test_a_description_has_types_ranges_and_commonest_values():
-    start = "Table sales, 3 rows: region VARCHAR ('North', 'South'), amount DOUBLE"
+    start = "Table sales, 3 rows: region VARCHAR ('North', 'South'), amount DECIMAL"
     assert query_data("sales.csv") == (
         f"{start} (-7 to 12), day DATE (2024-01-01 to 2024-05-01), "
         "\"order\" VARCHAR ('=1+1', '007'; some NULL)"
@@ -65,7 +65,7 @@ def test_a_saved_result_keeps_text_as_text(kind):
     assert ("leading '" in said) == is_guarded
     assert [row.cells for row in read_rows(Path(f"out/r.{kind}")).rows][:2] == [
         ["South", "5.5", "2024-01-01", "'" * is_guarded + "=1+1"],
-        ["North", "-7.0" if "json" in kind else "-7", "2024-02-01", "007"],
+        ["North", "-7", "2024-02-01", "007"],
     ]
     query_data("sales.db", "SELECT * FROM sales", save_as=f"s.{kind}")
     assert query_data(f"s.{kind}", "SELECT sum(amount) n FROM s") == "n\n10.5"
