@@ -21,7 +21,7 @@ from react_cli.files.http import client_for, network_advice
 from react_cli.messages import Json
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
-from react_cli.tools.threads import in_background
+from react_cli.tools.threads import Lane, in_background
 
 _CONNECT_SECONDS = 10
 _MOST_EVENT_BYTES = 32_000_000
@@ -33,6 +33,7 @@ class Transport:
         self._base_url = endpoint.base_url.rstrip("/")
         self._client: Any = None
         self._loading = threading.Lock()
+        self._lane = Lane()
         self._draining: Future[Any] | None = None
 
     def load(self) -> None:
@@ -59,7 +60,7 @@ class Transport:
                 # servers linger after their last event, so we wait for none, and keep only one.
                 if not response.is_closed and (not self._draining or self._draining.done()):
                     hang_up.pop_all()
-                    self._draining = in_background(partial(deque, pieces, 0))
+                    self._draining = in_background(partial(deque, pieces, 0), self._lane.start)
 
     def beside_api(self, path: str, body: Json | None = None, timeout: float | None = 3) -> Any:
         """Call one of a server's own routes, which stand next to /v1."""

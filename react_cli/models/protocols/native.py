@@ -77,7 +77,8 @@ class NativeProtocol:
         return form
 
     def read(self, completion: Completion, tools: ToolIndex) -> Reply:
-        as_text = read_reply(completion.text, tools, native=True)
+        is_calls_alone = completion.calls and not completion.text
+        as_text = Reply() if is_calls_alone else read_reply(completion.text, tools, native=True)
         provider_data = {"origin": self._origin, "message": completion.provider_data}
         if not completion.calls:
             if as_text.calls and completion.finish == "length":
