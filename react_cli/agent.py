@@ -158,7 +158,7 @@ class Agent(Assembly):
         stepper: "Stepper | None" = None,
     ) -> Run:
         """A run on `question`, for `stream` or a graph to drive. `system` adds to our own."""
-        self.toolbox.begin_turn(earlier, lasting=self.journal.saves)
+        self.toolbox.begin_turn(earlier, self.journal.saves, question)
         return self.harness.start(earlier, question, check, system, stepper)
 
     def system_prompt(self) -> str:

@@ -2,12 +2,14 @@ import asyncio
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from conftest import add
 from servers import call, calls, say
 
 from react_cli import ReactError, Reply, events
+from react_cli.files.attachments import gather
 from react_cli.testing import ScriptedModel
 
 
@@ -123,3 +125,13 @@ def test_a_closed_agent_runs_nothing(agent):
 def test_an_answer_cut_at_the_output_limit_says_so(agent):
     result = agent(ScriptedModel([Reply(answer="It is", cut_off=True)])).run("go")
     assert result.status == "cut_off" and "output limit" in result.notices[0]
+
+
+def test_a_file_that_changed_since_it_was_attached_is_not_overwritten(model, agent):
+    Path("plan.txt").write_text("first")
+    asked = gather("Improve @plan.txt")
+    model.play(*[call("write_file", path="plan.txt", content="the model's"), "Done."] * 2)
+    Path("plan.txt").write_text("the user's")
+    assert not agent(tools=["write_file"], yes=True).run(asked).calls[0].ok
+    assert Path("plan.txt").read_text() == "the user's"
+    assert agent(tools=["write_file"], yes=True).run(gather("Improve @plan.txt")).calls[0].ok

@@ -9,6 +9,7 @@ from typing import Any
 from react_cli.engine.loop import Run
 from react_cli.engine.shorthand import read_shorthand
 from react_cli.errors import ConfigError
+from react_cli.files.numbers import has_a_number
 from react_cli.messages import Json, Message, Question, Receipt, Result, Step, to_json
 
 _CHECK = "These are in no tool result and not in the question: "
@@ -105,7 +106,8 @@ class AnswerCheck:
         return self.schema.read(answer) if self.schema else (answer, None)
 
     def _receipts(self, run: Run, answer: str) -> tuple[Receipt, ...]:
-        if not (self._strict or any(step.calls for step in run.steps)):
+        is_checked = self._strict or any(step.calls for step in run.steps)
+        if not (is_checked and (has_a_number(answer) or "://" in answer)):
             return ()
         from react_cli.engine.receipts import find_receipts  # its patterns are slow to compile
 

@@ -108,6 +108,11 @@ def readings(text: str) -> dict[str, Decimal]:
     return {mark: read_number(text, mark) for mark in fitting}
 
 
+def has_a_number(text: str) -> bool:
+    """A quick test, which errs only towards yes."""
+    return bool(re.search(r"\d", text) or _SPELLED.search(text.replace("_", " ")))
+
+
 def find_numbers(text: str) -> Iterator[Number]:
     """The numbers in digits. Where both marks fit, as in 1,234, the decimal mark is the point."""
     for match in _IN_TEXT.finditer(text):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from react_cli import Agent
 from react_cli.engine.receipts import WORKED_OUT, find_receipts, unsourced
+from react_cli.files.numbers import has_a_number
 from react_cli.messages import Answer, Question, Receipt, Step, ToolCall, with_notes
 from react_cli.testing import ScriptedModel
 
@@ -188,3 +189,12 @@ TEXTS = st.lists(st.sampled_from([*PIECES.split(), *".,:-/%$()*\n "]), max_size=
 def test_every_receipt_quotes_the_answer(answer, observation, expression):
     steps = [step(observation), step(answer, "calculator", expression=expression)]
     assert all(r.text in answer for r in find_receipts(answer, [Question("q"), *steps]))
+
+
+_WORDS = ["a", "dozen", "_forty_", "Two", "lakh", "March", "third", "pm", "٣", "½", "%", "-", "v"]
+
+
+@given(st.lists(st.sampled_from(_WORDS), max_size=5), st.sampled_from([" ", "", "\n"]))
+def test_an_answer_that_is_passed_over_claims_nothing(words, gap):
+    answer = gap.join(words)
+    assert has_a_number(answer) or not find_receipts(answer, [Question("q")])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from react_cli.messages import Json
 
@@ -39,7 +40,8 @@ def _blocks(message: Json) -> Iterator[Json]:
         yield {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": content}
         return
     yield from message.get("thinking_blocks", ())
-    for part in content if isinstance(content, list) else [{"type": "text", "text": content}]:
+    parts: list[Any] = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    for part in parts:
         if part["type"] == "image_url":
             kind, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
             yield {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
