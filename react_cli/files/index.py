@@ -35,6 +35,7 @@ _WAITING = "FROM passages WHERE id > (SELECT coalesce(max(id), 0) FROM vectors)"
 _POINT = re.compile(r".{25,}?(?:(?<=[.!?。])\n|\n(?=\s*(?:[-*•]|\d+[.)]) ))|.+", re.DOTALL)
 _FETCH_SECONDS = 15
 _EMBED_SECONDS = 5.0
+_BACKLOG, _BACKLOG_SECONDS = 1000, 0.3  # so many passages that no wait would cover much of them
 _BATCH = 4
 _CANDIDATES = 50
 _MOST_TERMS = 50
@@ -154,7 +155,9 @@ class Index:
     def _catch_up(self, embedder: "Embedder") -> list[str]:
         """Embed for a few seconds, and leave the rest to a thread, which no search waits for."""
         if not (self._background and self._background.is_alive()):
-            deadline, cores = time.monotonic() + _EMBED_SECONDS, min(os.cpu_count() or 1, 8)
+            is_hopeless = self._count(_WAITING) > _BACKLOG and self._count("FROM vectors")
+            seconds = _BACKLOG_SECONDS if is_hopeless else _EMBED_SECONDS
+            deadline, cores = time.monotonic() + seconds, min(os.cpu_count() or 1, 8)
             with ThreadPoolExecutor(cores) as pool:
                 while (rows := self._waiting(cores * _BATCH)) and time.monotonic() < deadline:
                     self._store(pool.map(partial(_embed, embedder), rows))
@@ -163,14 +166,16 @@ class Index:
                     target=self._go_on, args=[embedder], daemon=False
                 )
                 self._background.start()
-        [[left]] = self.db.execute(f"SELECT count(*) {_WAITING}")
-        if not left:
+        if not (left := self._count(_WAITING)):
             return []
-        [[total]] = self.db.execute("SELECT count(*) FROM passages")
+        total = self._count("FROM passages")
         return [
             f"All {total:,} passages were searched by words, but only {total - left:,} by meaning "
             "so far. Later searches will cover more."
         ]
+
+    def _count(self, rows: str) -> int:
+        return int(self.db.execute(f"SELECT count(*) {rows}").fetchone()[0])
 
     def _go_on(self, embedder: "Embedder") -> None:
         if sys.platform == "linux":  # elsewhere it would slow the whole process, not this thread

@@ -77,6 +77,18 @@ def test_without_the_model_it_says_that_it_went_by_words():
     assert text == f"a.md:1\n{DOGS}" and "words only" in note
 
 
+def test_a_later_search_does_not_wait_for_a_long_backlog(topics, monkeypatch):
+    monkeypatch.setattr(index, "_BACKLOG", 1)
+    monkeypatch.setattr(index, "_BACKLOG_SECONDS", 0)
+    write({"a.md": DOGS, "b.md": FERRY})
+    assert search_documents("pets") == f"a.md:1\n{DOGS}"
+    topics.gate.clear()
+    write({"c.md": FERRY, "d.md": FERRY})
+    assert "only 2 by meaning" in search_documents("ferry")
+    topics.gate.set()
+    eventually(lambda: "by meaning" not in search_documents("ferry"))
+
+
 def test_a_large_folder_answers_at_once_and_is_embedded_meanwhile(topics, monkeypatch):
     monkeypatch.setattr(index, "_EMBED_SECONDS", 0)
     topics.gate.clear()

@@ -12,6 +12,7 @@ from react_cli.files.tables.delimited import Row
 from react_cli.files.tables.header import cell, find_header, is_comment, is_rule, summary
 
 _HEAD_CELLS = 60_000
+_TOO_LONG_TO_ADD = 10_000_000  # bytes, from which fewer first rows serve as well
 _HEADER_SEARCH_ROWS = 200
 _MOST_NAMED = 5
 _MOST_HELD = 30
@@ -22,11 +23,11 @@ _SET_ASIDE, _TOTAL = "Set aside, as not data", "Set aside, as a total of other r
 class Grid:
     """The first table in some rows. Once `body` has been read, `rest` holds any below it."""
 
-    def __init__(self, rows: Iterator[Row], known: Collection[str] = ()) -> None:
-        head, cells = [], 0
+    def __init__(self, rows: Iterator[Row], known: Collection[str] = (), size: int = 0) -> None:
+        head, cells, most = [], 0, _HEAD_CELLS // (10 if size > _TOO_LONG_TO_ADD else 1)
         for row in rows:
             head.append(row)
-            if (cells := cells + len(row.cells)) > _HEAD_CELLS and len(head) > 50:
+            if (cells := cells + len(row.cells)) > most and len(head) > 50:
                 break
         if not head:
             raise ConfigError("It is empty.")

@@ -83,7 +83,7 @@ def open_grid(
         sample = list(islice(lines, _SAMPLE_LINES))
         separator = separator or find_separator(sample)
         rows = split_rows(chain(sample, lines), separator, with_values=whole)
-        yield Grid(rows, known), separator
+        yield Grid(rows, known, file.stat().st_size), separator
 
 
 def _from_text(

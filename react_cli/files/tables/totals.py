@@ -95,9 +95,8 @@ class Totals:
 
     def equals_the_rest(self, last: Row) -> int:
         """In how many columns a last row with no label is a sum that chance would not explain."""
-        at = self._place.get(last.line, 0)
-        telling = 0
-        for n in self._summed(last, 0, at, 1e-9, 2):
+        at, telling = self._place.get(last.line, 0), 0
+        for n in self._summed(last, 0, at, 1e-9, 2) if at else ():
             first, second, value = (_number(cell(row, n)) for row in (*self._rows[:2], last))
             is_a_series = at == 2 and second == 2 * first and last.cells[0]  # as 10, 20, 30
             telling += abs(value) > _SMALLEST_TELLING_SUM and not is_a_series
