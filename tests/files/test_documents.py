@@ -199,6 +199,12 @@ def test_html_keeps_its_figures_apart_and_its_source_within_reach():
     assert read_file("b.html") == template and read_file("c.md").startswith("<p>")
 
 
+def test_html_figures_keep_their_column_and_struck_ones_are_marked():
+    rows = "<tr><td rowspan=2>N<td colspan=2>Water<td>44<tr><td>Gas<td>1<td><del>9</del>8"
+    text = read_document(f"<html><table>{rows}</table>".encode(), "a").text
+    assert text == "N | Water | | 44\n| Gas | 1 | ~~9~~8"
+
+
 def test_html_is_read_to_its_end_however_it_is_nested():
     page = "<html><![if !x]>Word<![endif]>" + "<div>" * 3000 + "deep</html><p>after<script>x"
     assert read_document(page.encode(), "a").text == "Word\ndeep\nafter"

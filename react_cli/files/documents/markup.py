@@ -14,7 +14,9 @@ _BLOCK = re.compile(
     r"h[1-6r]|p|br|div|li|[oud]l|d[dt]|tr|table|caption|title|pre|blockquote|section|article"
     r"|header|footer|nav|main|aside|address|fig\w+|form|option|button|label|summary|details"
 )
-_BEFORE = {"td": " | ", "th": " | ", "sup": "^"}  # or two figures would run into one
+_STRUCK = dict.fromkeys(("del", "s", "strike"), "~~")
+_BEFORE = {"td": " | ", "th": " | ", "sup": "^"} | _STRUCK  # or two figures would run into one
+_WIDEST = 100
 
 
 def html_text(html: str) -> str:
@@ -34,16 +36,21 @@ class _Page:
         self._pieces = ["\n"]
         self._open: Counter[str] = Counter()
         self._link = ""
+        self._row = self._column = 0
+        self._covered: dict[int, int] = {}  # the last row that a merged cell takes, by column
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._open[tag] += 1
         self._part(tag)
+        if self._open["table"] == 1:
+            self._align(tag, attributes)
         self.data(f" {attributes.get('alt', '')} " if tag == "img" else _BEFORE.get(tag, ""))
         if tag == "a":
             self._link = attributes.get("href", "")
 
     def end(self, tag: str) -> None:
         self._open[tag] -= 1
+        self.data(_STRUCK.get(tag, ""))
         if tag == "a" and self._link.startswith("http") and self._link != self._pieces[-1]:
             self.data(f" ({self._link})")
         self._part(tag)
@@ -58,12 +65,30 @@ class _Page:
     def close(self) -> str:
         return "".join(self._pieces)
 
+    def _align(self, tag: str, attributes: dict[str, str]) -> None:
+        """Leave an empty cell wherever a merged one reaches, so that figures keep their column."""
+        if tag in ("table", "tr"):
+            self._row, self._column = self._row + 1, 0
+            self._covered = self._covered if tag == "tr" else {}
+        elif tag in ("td", "th"):
+            while self._covered.get(self._column, 0) >= self._row:
+                self.data(_BEFORE[tag])
+                self._column += 1
+            wide, deep = (_span(attributes.get(name, "")) for name in ("colspan", "rowspan"))
+            columns = range(self._column, self._column + min(wide, _WIDEST))
+            self._covered |= dict.fromkeys(columns, self._row + deep - 1)
+            self._column += 1
+
     def _part(self, tag: str) -> None:
         """A block starts a line, unless that would break up a table's row."""
         if tag != "tr" and (self._open["td"] or self._open["th"]):
             self.data(" " if _BLOCK.fullmatch(tag) else "")
         elif _BLOCK.fullmatch(tag):
             self._pieces.append("\n")
+
+
+def _span(written: str) -> int:
+    return max(1, int(written[:6])) if written.isdecimal() else 1
 
 
 def read_notebook(text: str, name: str) -> Document | None:

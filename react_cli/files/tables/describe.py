@@ -34,16 +34,15 @@ def outline(db: Database, error: str) -> str:
     return "\n".join(hints + lines)
 
 
-def description(db: Database, is_brief: bool = False) -> str:
-    return "\n".join(_described(db, table, is_brief) for table in db.tables())
+def description(db: Database) -> str:
+    return "\n".join(_described(db, table) for table in db.tables())
 
 
-def _described(db: Database, table: str, is_brief: bool) -> str:
+def _described(db: Database, table: str) -> str:
     columns = db.columns(table)
-    detailed = [each for each in columns if not (is_brief and _RANGED.fullmatch(each[1]))]
-    rows, held = _contents(db, table, detailed[:_MOST_DETAILED])
+    rows, held = _contents(db, table, columns[:_MOST_DETAILED])
     if db.columns(table) != columns:  # a value far down has changed a type
-        return _described(db, table, is_brief)
+        return _described(db, table)
     listed = (f"{_as_written(name)} {kind}".strip() + held.get(name, "") for name, kind in columns)
     return f"Table {_as_written(table)}, {rows} rows: {', '.join(listed)}"
 

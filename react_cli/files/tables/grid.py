@@ -17,6 +17,7 @@ _HEADER_SEARCH_ROWS = 200
 _MOST_NAMED = 5
 _MOST_HELD = 30
 _REMARK = re.compile(r"[#*(]|[^\W\d][\w ]*:\s")  # how a closing note starts
+_AFTER_TOTAL = re.compile(r"(?i)(?:vat|tax|m(?:ax|in)(?:imum)?|median|count)[\W\d]*")
 _SET_ASIDE, _TOTAL = "Set aside, as not data", "Set aside, as a total of other rows"
 
 
@@ -106,16 +107,17 @@ class Grid:
         )
 
     def _is_odd(self, row: Row, held: list[Row]) -> bool:
-        if held and self._is_charge(row):
+        if held and self._is_summary(row):
             return True
         is_apart = row.follows_gap or held
         is_sparse = row.filled == 1 or (is_apart and row.filled * 2 <= self._usual_filled)
         return bool((is_sparse and self._usual_filled > 1) or totals.label(row)) or is_comment(row)
 
-    def _is_charge(self, row: Row) -> bool:
-        """Such as an invoice's tax, whose label stands in a column of numbers."""
+    def _is_summary(self, row: Row) -> bool:
+        """What follows a total: a tax, a statistic, or a label in a column of numbers."""
         n, text = next((n, text) for n, text in enumerate(row.cells) if text)
-        return n > 0 and seems(text) is Seems.WORDS and seems(cell(self.head[0], n)) is Seems.NUMBER
+        is_misplaced = seems(text) is Seems.WORDS and seems(cell(self.head[0], n)) is Seems.NUMBER
+        return bool(_AFTER_TOTAL.fullmatch(text)) or (n > 0 and is_misplaced)
 
     def _starts_a_table(self, row: Row, held: list[Row]) -> bool:
         if not (row.follows_gap or any(each.follows_gap for each in held)):
@@ -138,7 +140,7 @@ class Grid:
                 self._name(_TOTAL, row)
             elif are_last and not is_labelled and self._is_unlabelled_total(row):
                 is_closed = True
-            elif (is_closed and self._is_charge(row)) or self._is_note(row, are_last, is_closed):
+            elif (is_closed and self._is_summary(row)) or self._is_note(row, are_last, is_closed):
                 self._name(_SET_ASIDE, row)
             else:
                 if is_labelled and (are_last or totals.ends_as_one(row)):
@@ -168,8 +170,8 @@ class Grid:
             return is_bare
         columns = self._totals.equals_the_rest(last)
         is_nameless = not last.cells[0] and all(row.cells[0] for row in self.head[:2])
-        is_dated = seems(last.cells[0]) is Seems.DATE
-        if (columns > 1 and not is_dated) or (columns and is_nameless):
+        has_an_id = columns < last.filled and any(map(str.isdigit, last.cells[0]))  # or a date
+        if (columns > 1 and not has_an_id) or (columns and is_nameless):
             self._name(_TOTAL, last)
             return True
         if columns:

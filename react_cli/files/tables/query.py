@@ -25,12 +25,10 @@ _SAVED_ROWS_SHOWN = 5
 _Rows = list[tuple[Any, ...]]
 
 
-def describe(path: str, brief: bool = False, typed: Sequence[str] = ()) -> str:
-    """Each table's columns and what they hold; in brief, without ranges and notes."""
+def describe(path: str, typed: Sequence[str] = ()) -> str:
+    """Each table's columns and what they hold."""
     with _opened(path, typed) as db:
-        return _result(
-            description(db, brief) or "It has no tables.", [] if brief else db.notes(), path
-        )
+        return _result(description(db) or "It has no tables.", db.notes(), path)
 
 
 def query(
@@ -46,7 +44,7 @@ def _query(path: str, sql: str, save_as: str, chart: str, typed: Sequence[str]) 
     if not sql.strip():
         if save_as or chart:
             raise ToolError("Give sql too: its result is what is saved or drawn.")
-        return describe(path, typed=typed)
+        return describe(path, typed)
     if (chart := chart.strip().lower()) not in ("", *charts.KINDS):
         raise ToolError(f"chart must be one of {', '.join(charts.KINDS)}, or left out.")
     target = _target(save_as, chart, typed) if save_as.strip() else None

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, product
 
 from react_cli.files.numbers import readings
-from react_cli.files.tables.cells import NUMBER, Seems, seems
+from react_cli.files.tables.cells import DATE, NUMBER
 from react_cli.files.tables.delimited import Row
 from react_cli.files.tables.header import YEAR, cell
 
@@ -40,9 +40,13 @@ def _number(text: str, mark: str = ".") -> float:
     found = NUMBER.fullmatch(text)
     values = readings(found["digits"]) if found else {}
     if not found or not values:
-        return 0
+        return 0.0
     is_negative = (found["lead"] + (found["sign"] or "") + found["trail"]).strip("+")
     return float(values.get(mark, next(iter(values.values())))) * (-1 if is_negative else 1)
+
+
+def _is_a_time(text: str) -> bool:
+    return bool(YEAR.fullmatch(text) or DATE.fullmatch(text))
 
 
 class Totals:
@@ -79,9 +83,13 @@ class Totals:
             return (is_last or is_bare or ends_as_one(row)) and self._is_mean(row, at)
         if any(self._summed(row, *span, _ROUNDING, 2 - is_alone) for span in self._spans(at)):
             return ends_as_one(row) or not self._has_a_year(row)
-        if is_last and is_alone:
-            return self._is_like_a_sum(row, at)
-        return is_last and is_bare and bool(self._summed(row, 0, at, _OUT_OF_DATE, 2))
+        if not (is_last and (is_alone or is_bare)):
+            return False
+        sums = self._sums_of(row, 0, at)
+        is_near = any(
+            math.isclose(own, s, rel_tol=_OUT_OF_DATE, abs_tol=1e-9) for _, own, s in sums
+        )
+        return is_near or (is_alone and self._is_like_a_sum(row, at))
 
     def is_bare(self, row: Row) -> bool:
         """It leaves empty a column that other rows fill."""
@@ -106,9 +114,9 @@ class Totals:
         return [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
 
     def _has_a_year(self, row: Row) -> bool:
-        """Or a date, as the rows above it have: so it is one of them."""
+        """A year or date of its own, below others: so it is a record."""
         pairs = ((cell(row, n), cell(self._rows[0], n)) for n in self._figures)
-        return any(all(YEAR.fullmatch(t) or seems(t) is Seems.DATE for t in two) for two in pairs)
+        return any(own != first and _is_a_time(own) and _is_a_time(first) for own, first in pairs)
 
     def _spans(self, at: int) -> list[tuple[int, int]]:
         """The rows that one may be the total of. Totals can lead, too."""
@@ -144,7 +152,7 @@ class Totals:
 
     def _is_mean(self, row: Row, at: int) -> bool:
         return any(
-            math.isclose(own, total / count, rel_tol=0.01)
+            math.isclose(own, total / count, rel_tol=0.01, abs_tol=0.5 * own.is_integer())
             for start, end in self._spans(at)
             if (count := self._counts[end] - self._counts[start]) > 1
             for _, own, total in self._sums_of(row, start, end)

@@ -36,7 +36,7 @@ def test_a_description_has_types_ranges_and_commonest_values():
         f"{start} (-7 to 12), day DATE (2024-01-01 to 2024-05-01), "
         "\"order\" VARCHAR ('=1+1', '007'; some NULL)"
     )
-    assert describe("sales.csv", brief=True).startswith(f"{start}, day DATE, ")
+    assert describe("sales.csv").startswith(start)
     assert query_data("sales.db").endswith("('North', 'South'), amount REAL (-7 to 12)")
 
 
