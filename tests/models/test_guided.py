@@ -130,6 +130,14 @@ def test_giving_up_gets_a_second_look(small, agent):
     assert events.Restart() in seen and seen[-1].result.answer == "9000 and 600."
 
 
+def test_turning_to_a_catch_all_brings_a_reminder_of_the_users_own_tools(small, agent):
+    small.play(think("read_file"), *use("population", {"city": "Lima"}), think(), "9000.")
+    result = agent(tools=["read_file", "word_count", *TOOLS]).run("What is Lima's population?")
+    reminder = small.bodies[1]
+    assert shown(reminder).splitlines()[1].startswith("- population(city)")
+    assert "word_count" not in choices(reminder) and result.answer == "9000."
+
+
 def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
     result = agent(tools=TOOLS).run("How big is Lima?")
@@ -243,7 +251,7 @@ def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wi
 
 def test_leave_for_one_web_tool_is_none_for_another(small, agent, wikipedia, monkeypatch):
     monkeypatch.setenv("REACT_GEOCODING_URL", wikipedia.origin)
-    small.play(think("search_wikipedia"), *use("search_wikipedia", {"query": "Lima"}))
+    small.play(*use("search_wikipedia", {"query": "Lima"}))
     small.play(*use("get_weather", {"city": "Lima"}), think(), "A city.")
     talk = agent(tools=["search_wikipedia", "get_weather"], approve=lambda c: "query" in c.args)
     result = talk.run(Question("Where is this?", attached="Lima"))

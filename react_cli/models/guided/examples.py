@@ -6,7 +6,7 @@ from react_cli.messages import Json, to_json
 
 NO_TOOL = "none"
 NOT_FOUND = "I could not find"  # how the model is taught to begin an answer that gives up
-OWN_FIRST = "The user's own documents, tables or tools may hold this. Try one of those if it fits."
+OWN_FIRST = "Try one of the user's own tools if it fits."
 LOOK_AGAIN = "Which tool could find that?"
 
 

@@ -22,6 +22,7 @@ _FILES_NAMED = 8
 _MOST_FILES = 500
 _MOST_TABLES = 20
 _MOST_JOINED = 6  # tables, since each of them is then described
+_REMINDED = 3
 _LINE_CHARS = 140
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.[a-zA-Z]{3,7}\b")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])|\n\s*\n")
@@ -35,19 +36,21 @@ class Hint(NamedTuple):
     line: str = ""
     reads: Literal["", "documents", "tables", "memories"] = ""  # without any, it is not offered
     sums: bool = False
-    searches_the_web: bool = False
+    is_a_catch_all: bool = False  # a small model turns to it when it overlooks a better one
 
 
 _HINTS = {
     "search_documents": Hint("Search the user's documents:", "documents"),
     "query_data": Hint("Any question on the user's tables:", "tables"),
     "calculator": Hint("Work out a sum of known numbers.", sums=True),
-    "search_wikipedia": Hint("Public facts about famous people and places.", searches_the_web=True),
-    "web_search": Hint("Recent news on the web.", searches_the_web=True),
+    "search_wikipedia": Hint("Public facts about famous people and places.", is_a_catch_all=True),
+    "web_search": Hint("Recent news on the web.", is_a_catch_all=True),
     "get_weather": Hint("The weather outdoors in a city."),
     "fetch_url": Hint("Open a web address."),
-    "read_file": Hint("Show a file that the question names, or list a folder."),
-    "search_files": Hint("Find a regular expression in source code."),
+    "read_file": Hint(
+        "Show a file that the question names, or list a folder.", is_a_catch_all=True
+    ),
+    "search_files": Hint("Find a regular expression in source code.", is_a_catch_all=True),
     "word_count": Hint("Count the words of a quoted text."),
     "remember": Hint("Save a note, when the user says to remember it."),
     "recall": Hint("What the user once asked you to remember.", "memories"),
@@ -73,9 +76,15 @@ class Menu:
         return {spec.name: spec for spec in useful}
 
     @property
-    def is_private(self) -> bool:
-        """Whether a question may well be about the user's own affairs."""
-        return any(self.reads(spec) or not spec.builtin for spec in self.tools.values())
+    def own(self) -> list[str]:
+        """The tools that reach the user's own affairs."""
+        return [name for name, spec in self.tools.items() if self.reads(spec) or not spec.builtin]
+
+    def reminder(self, question: str) -> str:
+        """The lines of the user's own tools that share the most words with the question."""
+        asked, lines = keywords(question), [self._line(self.tools[name]) for name in self.own]
+        lines.sort(key=lambda line: -len(asked & keywords(line)))
+        return "".join(f"\n{line}" for line in lines[:_REMINDED])
 
     @property
     def text(self) -> str:

@@ -37,18 +37,19 @@ class GuidedStep:
         self._menu = Menu(prompt.tools)
         self._transcript = Transcript(prompt, self._menu)
         attached = (m.attached for m in prompt.messages if isinstance(m, Question))
-        self._is_private = self._menu.is_private or any(attached)
+        self._is_private = bool(self._menu.own) or any(attached)
         self._offered = {n: spec for n, spec in self._menu.tools.items() if self._may_use(spec)}
 
     def reply(self) -> Stream[Reply]:
         turns = self._transcript.for_thinking()
-        reply = yield from self._use_a_tool(turns, tries=2)
+        reply = yield from self._use_a_tool(turns, self._offered, tries=2)
         if not reply.calls:
             reply = yield from self._answer(reply.thought)
             gave_up = (reply.answer or "").startswith(NOT_FOUND)
             if gave_up and 0 < len(self._transcript.steps) < _SECOND_LOOKS:
-                turns += [choice(reply.answer or ""), examples.LOOK_AGAIN]
-                if (second := (yield from self._use_a_tool(turns, tries=1))).calls:
+                turns += [choice(reply.answer or ""), examples.LOOK_AGAIN + self._reminder]
+                own = {n: spec for n, spec in self._offered.items() if n in self._menu.own}
+                if (second := (yield from self._use_a_tool(turns, own or self._offered))).calls:
                     yield Restart()
                     reply = second
         return replace(reply, text=reply.answer or "", spent=tuple(self._writer.spent))
@@ -62,14 +63,17 @@ class GuidedStep:
             return not any(result.tool in web and not result.problem for result in unrun)
         return not self._menu.hint(spec).sums or bool(self._transcript.numbers)
 
-    def _use_a_tool(self, turns: list[str], tries: int) -> Stream[Reply]:
+    def _use_a_tool(
+        self, turns: list[str], tools: dict[str, ToolSpec], tries: int = 1
+    ) -> Stream[Reply]:
         """A thought and its calls, if any. A tool that yields no new call makes way for another."""
-        thought, offered = "", dict(self._offered)
+        thought, offered = "", dict(tools)
         for _ in range(tries if offered else 0):
             thought, name = yield from self._think(turns, list(offered))
-            if name in offered and self._skips_the_users_own(offered[name]):
-                again = [*turns, choice(thought, name), examples.OWN_FIRST]
-                thought, name = yield from self._think(again, list(offered))
+            if name in offered and self._overlooks_the_users_own(offered[name]):
+                again = [*turns, choice(thought, name), examples.OWN_FIRST + self._reminder]
+                names = [each for each in offered if each == name or each in self._menu.own]
+                thought, name = yield from self._think(again, names)
             if not (spec := offered.pop(name, None)):
                 break
             if self._menu.hint(spec).sums and self._is_a_word_problem():
@@ -88,9 +92,16 @@ class GuidedStep:
         chosen = yield from self._writer.fill(lesson, turns, schema)
         return (chosen["thought"], chosen["tool"]) if chosen else ("", NO_TOOL)
 
-    def _skips_the_users_own(self, spec: ToolSpec) -> bool:
-        tried = any(result.ok for result in self._transcript.results)
-        return self._menu.hint(spec).searches_the_web and self._is_private and not tried
+    @property
+    def _reminder(self) -> str:
+        return self._menu.reminder(self._transcript.question)
+
+    def _overlooks_the_users_own(self, spec: ToolSpec) -> bool:
+        """Whether it turns to a catch-all, or after an error to any general tool."""
+        if not self._menu.own or spec.name in self._menu.own:
+            return False
+        failed = any(not result.ok for result in self._transcript.results[-1:])
+        return failed or self._menu.hint(spec).is_a_catch_all
 
     def _is_a_word_problem(self) -> bool:
         return not self._transcript.steps and len(self._transcript.question) > _WORD_PROBLEM_CHARS

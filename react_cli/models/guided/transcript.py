@@ -64,7 +64,7 @@ class Transcript:
             for call in step.calls
             if at >= last or not self._was_a_detour(call)
         ]
-        found = "\n".join([*lines, *[f"So: {thought}"] * bool(thought)])
+        found = "\n".join([*lines, f"So: {thought}"] if thought else lines)
         first = self.steps[0]
         if "\n" in (working := first.rejected or first.thought):  # of a word problem
             found = f"{working}\n\n{found}"
