@@ -5,7 +5,6 @@ by question, so they go beside each question, and never into the system prompt.
 """
 
 import platform
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -50,9 +49,10 @@ def surroundings(has_facts: bool) -> str:
     return paragraphs(_MORE_FACTS * has_facts, f"{place}\n{today()}")
 
 
-def facts_for(question: Question, facts: Sequence[str]) -> str:
-    """Those that share the most telling words with it. A search by meaning is slow to start."""
-    asked = _keywords(question.text[:2000]) if facts else set()
+@lru_cache(maxsize=10_000)  # each turn asks again about every earlier question
+def facts_for(words: str, facts: tuple[str, ...]) -> str:
+    """Those that share the most telling words with these. A search by meaning is slow to start."""
+    asked = _keywords(words) if facts else set()
     shared = {fact: both for fact in reversed(facts) if (both := asked & _keywords(fact))}
     holders = {word: sum(word in words for words in shared.values()) for word in asked}
     best = sorted(shared, key=lambda fact: -sum(1 / holders[word] for word in shared[fact]))

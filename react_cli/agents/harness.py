@@ -153,18 +153,18 @@ class Harness:
         return catalogue(self._skills[0], self.model.window)
 
     @cached_property
-    def _facts(self) -> tuple[list[str], list[str]]:
+    def _facts(self) -> tuple[tuple[str, ...], list[str]]:
         """An agent that may not recall them is not told them either."""
         recall = self.tools.spec("recall")
         if is_guided(self.model) or not (recall and recall.builtin) or self._is_denied(recall):
-            return [], []
+            return (), []
         try:
-            return memory.load(), []
+            return tuple(memory.load()), []
         except ReactError as error:
-            return [], [f"Skipping the remembered facts. {error}"]
+            return (), [f"Skipping the remembered facts. {error}"]
 
     def _facts_for(self, question: Question) -> str:
-        return self.settings.env.scrub(briefing.facts_for(question, self._facts[0]))
+        return self.settings.env.scrub(briefing.facts_for(question.text[:2000], self._facts[0]))
 
     def _with_facts(self, earlier: Conversation) -> Conversation:
         """They are looked up again rather than saved, so that a forgotten fact is gone."""

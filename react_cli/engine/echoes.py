@@ -36,6 +36,9 @@ _CONSTANTS = {
     *map(Decimal, [*range(13), *_FACTORS.split()]),
     *(Decimal(10) ** power for power in range(-3, 13)),
 }
+_UNIT_RATIOS = {
+    a.size / b.size for a, b in permutations(set(UNITS.values()), 2) if a.measures == b.measures
+}
 
 
 def argument_values(value: object) -> Iterator[str]:
@@ -117,6 +120,4 @@ def _is_constant(operand: Figure) -> bool:
         return operand.unit != PER_CENT
     exponent = int(operand.digits.as_tuple().exponent)
     reach = min(Decimal(1).scaleb(exponent) / 2, operand.digits / 150) if exponent < 0 else 0
-    pairs = permutations(set(UNITS.values()), 2)
-    ratios = (a.size / b.size for a, b in pairs if a.measures == b.measures)
-    return any(abs(ratio - operand.digits) <= reach for ratio in ratios)
+    return any(abs(ratio - operand.digits) <= reach for ratio in _UNIT_RATIOS)

@@ -4,11 +4,11 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
-from react_cli.engine.echoes import argument_values, forms_of, is_echo, operands, was_stored
+from react_cli.engine.echoes import argument_values, forms_of, is_echo, was_stored
 from react_cli.engine.figures import Figure, claims_in
 from react_cli.engine.sources import Found, Index, Source, spellings
 from react_cli.engine.working import Workings
@@ -59,7 +59,7 @@ class _Evidence:
             to_read -= _effort(source.text[: source.chars_read])
         self._assumptions: dict[Source, tuple[str, ...]] = {}
         self._doubts: dict[str, str] = {}  # why a figure that is there does not count
-        self._lines_with = cache(self._search)
+        self._lines_with, self._own = cache(self._search), cache(self._first_hand)
 
     def receipts(self, claims: list[Figure]) -> Iterator[Receipt]:
         hits = {claim: self._find(claim, len(self._in_time)) for claim in claims}
@@ -136,7 +136,7 @@ class _Evidence:
 
     def _assumed(self, source: Source) -> tuple[str, ...]:
         """The figures that a calculation rests on, and that nobody gave."""
-        if source.call is None or not operands(source.call):
+        if not source.operands:
             return ()
         # From the first, since each may rest on the one before.
         for each in self._in_time[len(self._assumptions) : self._order[source] + 1]:
@@ -145,11 +145,12 @@ class _Evidence:
 
     def _not_given(self, source: Source) -> Iterator[str]:
         before = self._order[source]
-        for operand in operands(source.call) if source.call else ():
+        workings = cache(partial(self._workings, [], before))
+        for operand in source.operands:
             hits = (self._find(form, before) for form in forms_of(operand))
             if hit := next(filter(None, hits), None):
                 yield from self._assumed(hit.source)
-            elif not self._workings([], before).of(operand):
+            elif not workings().of(operand):
                 yield operand.text
 
     def _workings(self, cited: list[Figure], before: int) -> Workings:
@@ -158,9 +159,11 @@ class _Evidence:
         for source in self._latest:
             is_usable = self._order[source] < before and not self._assumed(source)
             if is_usable and len(source.index.figures) <= _MOST_TOTALLED:
-                kept = (f for f in source.index.figures if not self._is_the_models(source, f))
-                (asked if source.label == "your question" else others).extend(kept)
+                (asked if source.label == "your question" else others).extend(self._own(source))
         return Workings([*cited, *asked], others)
+
+    def _first_hand(self, source: Source) -> list[Figure]:
+        return [each for each in source.index.figures if not self._is_the_models(source, each)]
 
 
 def _sources_by_turn(messages: Sequence[Message]) -> list[list[Source]]:

@@ -5,16 +5,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from react_cli.engine.echoes import operands
 from react_cli.engine.figures import Figure, figures_in
 from react_cli.files.units import PER_CENT, UNITS
 from react_cli.messages import ToolResult
 
 _ROUND_ERROR = Decimal("0.05")  # "14,000,000" may stand for 13,960,000, but "100" not for 60
 _FEW_FIGURES = 8  # among more, some figure rounds to any small number
+_SLACK = Decimal("1e-9")  # for what is lost in dividing
 _ONE, _HUNDRED = Decimal(1), Decimal(100)
 _PLACE_WORDS = ("line", "page", "p", "pp", "slide", "row", "seite", "página", "#", "number", "item")
 _ROW_WORDS = re.compile(r"(?i)\b(?:row|record|entr|line|zeile|ligne|fila)")
@@ -39,6 +41,10 @@ class Source:
     @property
     def is_long(self) -> bool:
         return len(self.text) > self.chars_read
+
+    @cached_property
+    def operands(self) -> list[Figure]:
+        return operands(self.call) if self.call else []
 
     @cached_property
     def index(self) -> "Index":
@@ -82,36 +88,18 @@ class Index:
         self.figures = figures_in(text)
         pairs = ((value, figure) for figure in self.figures for value in _values(figure))
         self._sorted = sorted(pairs, key=lambda pair: pair[0])
+        self._values = [value for value, _ in self._sorted]
 
     def matches(self, claim: Figure) -> Iterator[Found]:
         """The exact ones first."""
         if claim.kind != "number":
             yield from map(Found, self._same(claim))
             return
-        for is_exact in (True, False):
-            for wanted in claim.values:
-                low, high = (wanted, wanted) if is_exact else self._span(claim, wanted)
-                for factor in _likely_factors(claim):
-                    for value, figure in self._between(low, high, factor):
-                        if factor in _factors(figure, claim) and _vouches(figure, value, claim):
-                            yield Found(figure, value * factor, is_exact)
-
-    def _between(
-        self, low: Decimal, high: Decimal, factor: Decimal
-    ) -> list[tuple[Decimal, Figure]]:
-        if factor != 1:
-            low, high = (
-                low / factor * Decimal("0.999999999"),
-                high / factor * Decimal("1.000000001"),
-            )
-        start = bisect_left(self._sorted, low, key=lambda pair: pair[0])
-        return self._sorted[start : bisect_right(self._sorted, high, key=lambda pair: pair[0])]
-
-    def _span(self, claim: Figure, wanted: Decimal) -> tuple[Decimal, Decimal]:
-        low, high = rounded_from(claim, wanted)
-        if len(self.figures) > _FEW_FIGURES and not claim.unit:
-            return max(low, wanted * (1 - _ROUND_ERROR)), min(high, wanted * (1 + _ROUND_ERROR))
-        return low, high
+        for low, high, factor, is_exact in _spans(claim, len(self.figures) > _FEW_FIGURES):
+            for at in range(bisect_left(self._values, low), bisect_right(self._values, high)):
+                value, figure = self._sorted[at]
+                if factor in _factors(figure, claim) and _vouches(figure, value, claim):
+                    yield Found(figure, value * factor, is_exact)
 
     def _same(self, claim: Figure) -> Iterator[Figure]:
         """A date, a time or a name, however it is spelled."""
@@ -132,6 +120,23 @@ class Index:
             is_one_piece = claim.kind == "date" and claim.parts[0][0] is None
             if not is_one_piece and all(piece in held for piece in pieces):
                 yield held[pieces[0]]
+
+
+@lru_cache(maxsize=32)  # one claim is looked for in every source
+def _spans(claim: Figure, among_many: bool) -> list[tuple[Decimal, Decimal, Decimal, bool]]:
+    """Where a source's value may lie, what turns it into the claim's unit, and if it is exact."""
+    spans, factors = [], _likely_factors(claim)
+    for is_exact, wanted in product((True, False), claim.values):
+        low, high = (wanted, wanted) if is_exact else rounded_from(claim, wanted)
+        if among_many and not (claim.unit or is_exact):
+            low, high = (
+                max(low, wanted * (1 - _ROUND_ERROR)),
+                min(high, wanted * (1 + _ROUND_ERROR)),
+            )
+        for factor in factors:
+            ends = low / factor * (1 - _SLACK), high / factor * (1 + _SLACK)
+            spans.append((*((low, high) if factor == 1 else ends), factor, is_exact))
+    return spans
 
 
 def rounded_from(claim: Figure, value: Decimal) -> tuple[Decimal, Decimal]:
