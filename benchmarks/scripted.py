@@ -51,8 +51,11 @@ class _Handler(BaseHTTPRequestHandler):
         }
         common = {"id": "x", "created": 1, "model": "m", "object": "chat.completion"}
         if re.search(rb'"stream": ?true', body):
+            said = message["content"] or ""
+            pieces = [{"content": said[at : at + 16]} for at in range(0, len(said), 16)]
+            deltas = pieces if len(said) > 100 else [message]
             chunks = [
-                {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+                *({"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas),
                 {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage},
             ]
             events = [json.dumps(common | {"object": "chat.completion.chunk"} | c) for c in chunks]

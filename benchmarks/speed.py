@@ -49,7 +49,7 @@ def measure(command, stdin="", by_cpu=False):
     done = subprocess.run(
         launcher, input=stdin, capture_output=True, text=True, start_new_session=True
     )
-    time.sleep(0.15)  # let whatever it started finish leaving
+    time.sleep(0.1)  # let whatever it started finish leaving
     cpu, seconds, megabytes = map(float, done.stdout[-200:].split()[-3:])
     return done.stdout + done.stderr, cpu if by_cpu else seconds, megabytes
 

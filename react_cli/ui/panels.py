@@ -122,15 +122,16 @@ def step_panel(
         if call.id in asked:
             action, below = Text.assemble((safe(call.tool), "bold"), (" (as above)", "dim")), []
         observation = split_notes(call.observation)[0]  # its notes follow the panel, whole
-        seen = _shown(_CHART.sub("", observation, 1), whole)
+        chart = _CHART.search(observation) if "```chart" in observation else None
+        seen = _shown(observation.replace(chart[0], "", 1) if chart else observation, whole)
         if call.tool in PROGRAMS and not whole:
             seen = _both_ends(observation)
         if whole and call.seconds is not None:
             seen.append(f"  ({call.seconds * 1000:,.0f} ms)", "dim")
         label = (f"{icon('👀')}Observation", "green") if call.ok else (f"{icon('❌')}Failed", "red")
         rows += [(f"{icon('🔧')}Action", "blue", action), *below, (*label, seen)]
-        for chart in _CHART.findall(call.observation)[:1]:
-            rows.append(Text(safe(chart), no_wrap=True, overflow="ellipsis"))
+        if chart:
+            rows.append(Text(safe(chart[1]), no_wrap=True, overflow="ellipsis"))
         if whole and call.traceback:
             rows.append((f"{icon('🐞')}Traceback", "red", _shown(call.traceback, whole)))
     if step.rejected and whole:
