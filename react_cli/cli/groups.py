@@ -18,7 +18,7 @@ def _group(name: str, help: str) -> typer.Typer:
 tools_app = _group("tools", "See, try, write and trust tools.")
 agents_app = _group("agents", "See and write saved agents.")
 history_app = _group("history", "Find, read, export and delete saved conversations.")
-memory_app = _group("memory", "Add, list and delete the facts that the agent was told to remember.")
+memory_app = _group("memory", "Add, list and delete remembered facts.")
 GROUPS = tools_app, agents_app, history_app, memory_app
 
 

@@ -160,7 +160,7 @@ def evaluate(
     fresh: o.Fresh = False,
     as_json: o.Json = False,
 ) -> None:
-    """Score a table of questions and expected answers, in CSV or JSON Lines."""
+    """Score a table of questions and expected answers."""
     from react_cli.cli.commands import evaluate
 
     evaluate.evaluate(
@@ -183,7 +183,7 @@ def replay(
     verbose: o.Verbose = False,
     quiet: o.Quiet = False,
 ) -> None:
-    """Run a saved or exported conversation again, with no model and no key."""
+    """Run a saved conversation again, with no model."""
     from react_cli.cli.commands import replay
 
     replay.replay(Options.among(ctx.params), conversation, live_tools)
@@ -199,7 +199,7 @@ def serve(
     deny: o.Deny = None,
     sandbox: o.Sandbox = False,
 ) -> None:
-    """Offer the plugins to an editor or assistant, as an MCP server on stdio."""
+    """Offer the plugins as an MCP server, on stdio."""
     from react_cli.cli.commands import serve
 
     serve.serve(Options.among(ctx.params))
@@ -232,7 +232,7 @@ def doctor(
     tools: o.Tools = None,
     clear: o.Clear = False,
 ) -> None:
-    """Say which model, key, files and tools are in force, and what is wrong."""
+    """Say what is in force, and what is wrong."""
     from react_cli.cli.commands import doctor
 
     doctor.doctor(Options.among(ctx.params), clear)

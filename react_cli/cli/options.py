@@ -80,7 +80,7 @@ LiveTools = Annotated[bool, _flag("--live-tools", "Run today's tools, and fail w
 Limit = Annotated[int, _option("-n --limit", "N", "How many to show.", min=1, max=10**9)]
 Format = Annotated[Text, _option("--format", "NAME", "markdown (the default) or json.")]
 Output = Annotated[Text, _option("-o --output", "FILE", "Write to this new file.")]
-All = Annotated[bool, _flag("-a --all", "Not only the latest 20.")]
+All = Annotated[bool, _flag("-a --all", "Not only the latest 20, and batches' rows too.")]
 Clear = Annotated[bool, _flag("--clear", "Forget what was learned about servers.")]
 Revoke = Annotated[bool, _flag("--revoke", "Stop trusting it.")]
 

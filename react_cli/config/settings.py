@@ -41,7 +41,11 @@ class Settings:
     def resolve(cls, **options: Any) -> "Settings":
         chosen = {name: value for name, value in options.items() if value is not None}
         env = Environment.load(model_is_chosen="model" in chosen)
+        # A question meant for this machine must not go to the server that a variable names.
+        stays_here = str(chosen.get("model")).lower().partition(":")[0] == "local"
         for name in _READERS:
+            if name == "base_url" and stays_here and name not in chosen:
+                continue
             variable = f"REACT_{name.upper()}"
             if (given := chosen.get(name, env.get(variable))) is not None:
                 label = name if name in chosen else f"{variable} (in {env.origin(variable)})"

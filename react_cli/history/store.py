@@ -42,7 +42,11 @@ class Store:
             self._connection = None
 
     def begin_turn(
-        self, conversation: str | None, asked: Result, folder: str = "", setup: Json | None = None
+        self,
+        conversation: str | None,
+        asked: Result,
+        folder: str | None = None,
+        setup: Json | None = None,
     ) -> tuple[str, int]:
         """Save a question, and return the ids of its conversation and its turn."""
         title, is_new = _title(asked.question.text), conversation is None
@@ -115,8 +119,10 @@ class Store:
                 ) from error
 
     def recent(self, limit: int) -> list[Listed]:
+        """With a `limit` of -1, all of them: the rows of batches too."""
         with self._transaction(write=False) as db:
-            query = "SELECT id, updated, title FROM conversations ORDER BY updated DESC LIMIT ?"
+            query = """SELECT id, updated, title FROM conversations
+                WHERE ?1 < 0 OR folder IS NOT '' ORDER BY updated DESC LIMIT ?1"""
             return [Listed(*row) for row in db.execute(query, (limit,))]
 
     def search(self, text: str, limit: int) -> list[Listed]:
@@ -265,7 +271,8 @@ def _touch(db: sqlite3.Connection, conversation: str) -> None:
 
 def _find(db: sqlite3.Connection, prefix: str | None) -> str:
     if prefix is None:
-        found = db.execute("SELECT id FROM conversations ORDER BY updated DESC LIMIT 1").fetchall()
+        query = "SELECT id FROM conversations WHERE folder IS NOT '' ORDER BY updated DESC LIMIT 1"
+        found = db.execute(query).fetchall()
     else:
         query = (
             "SELECT id FROM conversations WHERE id BETWEEN ?1 AND ?1 || 'z' AND ?1 != '' LIMIT 2"

@@ -133,3 +133,12 @@ def test_rules_add_up_but_never_come_from_a_project(home, monkeypatch):
     assert settings.allow == ("edit_file",)
     assert settings.deny == ("run_python", "fetch_url", "run_shell(rm a, b)", "write_file")
     assert "Skipping REACT_ALLOW in ./.env" in settings.trust_notice
+
+
+def test_local_is_never_a_model_on_the_server_that_a_variable_names(model):
+    assert endpoint(model="local").provider == "local"
+    assert (
+        endpoint(model="local", base_url=model.url).base_url
+        == endpoint(model="mistral:7b").base_url
+        == model.url
+    )

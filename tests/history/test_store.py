@@ -98,3 +98,11 @@ def test_a_record_of_another_shape_is_named_and_can_be_deleted(agent, record):
     with pytest.raises(ReactError, match=f"history delete {saved}"):
         Store().load()
     assert Store().delete(saved) == saved
+
+
+def test_a_batchs_rows_bury_no_conversation(agent):
+    mine, row = (agent(ScriptedModel(["a"]), save=True) for _ in range(2))
+    row.journal.folder = ""
+    saved, _ = mine.run("mine").conversation, row.run("row")
+    assert [each.id for each in Store().recent(9)] == [Store().load().id] == [saved]
+    assert len(Store().recent(-1)) == 2

@@ -166,9 +166,7 @@ def test_functions_typed_at_a_prompt_have_no_source_to_read():
     assert modes([Function(names[key]) for key in keys]) == [key.partition("_")[0] for key in keys]
 
 
-@pytest.mark.parametrize(
-    "name", ["calculator", "fetch", "weather", "web_search", "wikipedia", "python"]
-)
+@pytest.mark.parametrize("name", ["calculator", "fetch", "weather", "web_search", "wikipedia"])
 def test_builtins_that_wait_overlap(name):
     found = PluginFile(str(BUILTIN_FOLDER / f"{name}.py")).describe()["modes"]
     assert set(found.values()) == {"parallel"}

@@ -24,7 +24,10 @@ _ADDRESSES = ("url", "serverurl", "httpurl")
 
 def require_extra(what: str) -> None:
     if not (find_spec("mcp") and find_spec("jsonc")):
-        raise ConfigError(f'{what} needs the MCP extra: run pip install ".[mcp]" in the checkout.')
+        raise ConfigError(
+            f"{what} needs the MCP extra. In the checkout, install react again with it: "
+            'pip install ".[mcp]", or uv tool install ".[mcp]".'
+        )
 
 
 def servers_in(path: Path, env: Environment) -> tuple[list[Source], list[str]]:
