@@ -5,6 +5,7 @@ python benchmarks/tables.py [--huge]
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -57,14 +58,20 @@ def write_pair(rows, columns):
 
 def measure(code, file, table):
     command = [sys.executable, "-c", MEASURED.format(code), file, QUERY.format(table)]
-    return min(json.loads(subprocess.check_output(command)) for _ in range(RUNS))
+    first, again = [], []
+    for _ in range(RUNS):
+        with tempfile.TemporaryDirectory() as home:  # with an empty cache
+            env = os.environ | {"REACT_HOME": home}
+            for runs in (first, again):
+                runs.append(json.loads(subprocess.check_output(command, env=env)))
+    return *min(first), min(again)[0]
 
 
 def compare(rows, columns):
     write_pair(rows, columns)
-    bare, bare_mb, expected = measure(BARE, "clean.csv", "'clean.csv'")
+    bare, bare_mb, expected, _ = measure(BARE, "clean.csv", "'clean.csv'")
     for name in ("clean", "untidy"):
-        seconds, megabytes, found = measure(OURS, f"{name}.csv", name)
+        seconds, megabytes, found, again = measure(OURS, f"{name}.csv", name)
         assert found == expected, (found, expected)
         size = Path(f"{name}.csv").stat().st_size / 1e6
         yield [
@@ -72,6 +79,7 @@ def compare(rows, columns):
             f"{bare:.2f} s, {bare_mb:,.0f} MB",
             f"{seconds:.2f} s, {megabytes:,.0f} MB",
             f"{seconds / bare:.1f}",
+            f"{again:.2f} s",
         ]
 
 
@@ -80,4 +88,5 @@ if __name__ == "__main__":
     sizes += [(6_200_000, 20)] * ("--huge" in sys.argv)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         found = [row for size in sizes for row in compare(*size)]
-    rivals.print_table([["First query", "DuckDB on the clean file", "query_data", "Ratio"], *found])
+    header = ["First query", "DuckDB on the clean file", "query_data", "Ratio", "In a later run"]
+    rivals.print_table([header, *found])

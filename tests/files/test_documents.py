@@ -142,6 +142,12 @@ def test_a_lease_saved_by_libreoffice(kind):
     assert lease.notes == ["it has pictures, which were not read."] * (kind != "pdf")
 
 
+def test_a_figure_after_a_footnote_is_no_power():
+    raised = '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:noBreakHyphen/>'
+    word = docx(f"A</w:t></w:r><w:r>{raised}</w:r><w:r><w:rPr></w:rPr><w:t>12")
+    assert "12" in (text := read_document(word, "it").text) and "^" not in text
+
+
 def test_a_power_on_a_slide_stays_apart():
     slide = pptx('10</a:t></a:r><a:r><a:rPr lang="en" baseline="30000"/><a:t>-3')
     assert read_document(slide, "it").text.strip() == "10^-3"

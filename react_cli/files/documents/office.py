@@ -19,12 +19,12 @@ _SIDE_PART = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _RUN_OR_GAP = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
 _ODF_SIDE = re.compile(r"<style:(header|footer)(?:-left|-first)?>(.*?)</style:\1", re.DOTALL)
 _ODF_COMMENT = re.compile(
-    rb"<office:annotation[ >].{0,999}?(<text:p.*?)</office:annotation>", re.DOTALL
+    rb"<office:annotation[ >](?:[^<]|<(?!/?office:annotation))*+</office:annotation>"
 )
 _ODF_RAISED = re.compile(rb'style:name="(\w+)"[^<]*<[^<>]*text-position="(?:super|[1-9])')
 _RAISED = [
-    rb'<w:vertAlign w:val="superscript"/>.{0,300}?</w:rPr><w:t\b[^<>]*>',
-    rb'<a:rPr [^<>]*baseline="[1-9].{0,600}?<a:t>',
+    rb'<w:vertAlign w:val="superscript"/>(?:<[^/<>][^<>]*>)*</w:rPr><w:t\b[^<>]*>',
+    rb'<a:rPr [^<>]*baseline="[1-9](?:(?!</a:b?r>).){0,600}?<a:t>',
 ]
 
 
@@ -77,7 +77,8 @@ def _with_figures_apart(archive: zipfile.ZipFile) -> bytes | None:
     """A copy, if the converter would make 103 of 10³ or run a comment into its sentence."""
 
     def bracketed(comment: re.Match[bytes]) -> bytes:
-        return f" (Comment: {_without_tags(decode(comment[1]))})".encode()
+        said = "".join(decode(comment[0]).partition("<text:p")[1:])  # after its author and date
+        return f" (Comment: {_without_tags(said)})".encode()
 
     mended = {}
     for name in filter(_BODY.fullmatch, archive.namelist()):
@@ -90,7 +91,7 @@ def _with_figures_apart(archive: zipfile.ZipFile) -> bytes | None:
             mended[name] = xml
     if not mended:
         return None
-    with zipfile.ZipFile(copy := io.BytesIO(), "w") as out:
+    with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as out:
         for name in dict.fromkeys(archive.namelist()):
             out.writestr(name, mended.get(name) or archive.read(name))
     return copy.getvalue()

@@ -46,7 +46,9 @@ def _read_page(pdf: Any, number: int) -> tuple[str, bool]:
     """Its text, and whether it has a picture that matters."""
     with closing(pdf[number]) as page:
         letters = page.get_textpage()
-        text = _DIGITS.sub(partial(_raised_apart, letters), letters.get_text_range())
+        text = letters.get_text_range()
+        if max(text, default="") <= "\uffff":  # beyond that, PDFium counts a letter as two
+            text = _DIGITS.sub(partial(_raised_apart, letters), text)
         text = _SPLIT_WORD.sub(_joined, unix_lines(text))
         text = plain_letters("\n".join([text, *_written_on(page, pdf.formenv)])).strip()
         least = _LARGE_PICTURE * math.prod(page.get_size()) if text else 0
@@ -62,12 +64,14 @@ def _raised_apart(letters: Any, digits: re.Match[str]) -> str:
         return letters.get_charbox(index, loose=True)
 
     def is_raised(at: int) -> bool:
-        _, low, _, high = box(at)
-        return bool(low - bottom > _RAISED * (top - bottom) and high - low < 0.9 * (top - bottom))
+        start, low, _, high = box(at)
+        is_smaller = high - low < 0.9 * (top - bottom)
+        is_beside = start > (left + right) / 2  # and not above, as in text that runs upwards
+        return bool(is_smaller and is_beside and low - bottom > _RAISED * (top - bottom))
 
     text = digits[0]
     with suppress(pypdfium2.PdfiumError):
-        _, bottom, _, top = box(0)
+        left, bottom, right, top = box(0)
         if is_raised(len(text) - 1):
             first = next(filter(is_raised, range(len(text))))
             return f"{text[:first]}^{text[first:]}"

@@ -12,7 +12,7 @@ from react_cli.files.tables.delimited import Row
 from react_cli.files.tables.header import cell, find_header, is_comment, is_rule, summary
 
 _HEAD_CELLS = 60_000
-_TOO_LONG_TO_ADD = 10_000_000  # bytes, from which fewer first rows serve as well
+_TOO_LONG_TO_ADD = 2_000_000  # bytes, from which fewer first rows serve as well
 _HEADER_SEARCH_ROWS = 200
 _MOST_NAMED = 5
 _MOST_HELD = 30

@@ -156,6 +156,6 @@ def _fits_a_cell(value: object) -> bool:
     """As a number or date. A sheet has no time zones, no long numbers and nothing before 1900."""
     if isinstance(value, date | time):
         return not getattr(value, "tzinfo", None) and getattr(value, "year", 2000) > 1900
-    if isinstance(value, int | Decimal):
-        return len(re.sub(r"\D", "", as_text(Decimal(f"{Decimal(value):.4f}")))) <= _SHEET_DIGITS
+    if isinstance(value, int | Decimal):  # a product's far places need not survive
+        return sum(map(str.isdigit, as_text(Decimal(f"{Decimal(value):.4f}")))) <= _SHEET_DIGITS
     return isinstance(value, float) and math.isfinite(value)
