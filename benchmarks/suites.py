@@ -20,7 +20,7 @@ from react_cli.tools.schema import legal_name
 TASKS = rivals.HERE / "tasks"
 BLIND_EVERYDAY = {"budget", "deploys", "handbook", "helpdesk", "project"}  # drawn by lot
 BLIND_CHAINS = {"bank", "cinema", "clinic", "farm", "garage", "kitchen", "museum", "school"}
-SPENT_CHAINS = 20  # of those, which were run once and then tuned on
+SPENT = {"everyday": 16, "chains": 20}  # the first of those, which were looked at and tuned on
 _ADMISSION = re.compile(
     r"(?i)(could|can|did|do|does)( ?not|n?['’]t) (find|know|have|hold|contain|include|see|exist)"
     r"|unable to|not (found|available|provided|mentioned|listed|specified)"
@@ -101,7 +101,7 @@ def everyday(_, blind):
             folder = listed.with_suffix("")
             files = [p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc"]
             tasks += _own_tasks(listed, {p.relative_to(folder).as_posix(): p for p in files})
-    return _shuffled(tasks)
+    return _shuffled(tasks)[SPENT["everyday"] * blind :]
 
 
 def chains(_, blind):
@@ -109,7 +109,7 @@ def chains(_, blind):
     for listed in sorted(TASKS.glob("*/tasks.jsonl")):
         if (listed.parent.name in BLIND_CHAINS) == blind:
             tasks += _own_tasks(listed, {"tools.d/tools.py": listed.with_name("tools.py")})
-    return _shuffled(tasks)[SPENT_CHAINS * blind :]
+    return _shuffled(tasks)[SPENT["chains"] * blind :]
 
 
 def _plain(text):

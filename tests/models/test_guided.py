@@ -141,7 +141,7 @@ def test_turning_to_a_catch_all_brings_a_reminder_of_the_users_own_tools(small, 
 def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
     result = agent(tools=TOOLS).run("How big is Lima?")
-    assert small.bodies[-1]["messages"][-2]["content"] == "12,345."
+    assert "refused: 12,345." in shown(small.bodies[-1])
     assert "12,345" in shown(small.bodies[4]) and result.unsourced == ["12,345"]
 
 
@@ -187,7 +187,7 @@ def test_the_menu_names_the_folders_files_and_sql_sees_the_columns(small, agent)
 def test_sql_sees_only_the_table_that_was_picked(small, agent):
     for name in "abcd":
         Path(f"{name}.csv").write_text(f"column_{name}\n5\n")
-    small.play(think("query_data"), *sql("c.csv", "FROM c"), think(), "5")
+    small.play(think("query_data"), *sql("c.csv", "Try:\n```sql\nFROM c\n```"), think(), "5")
     assert agent(tools=None).run("What is in c?").calls[0].ok
     assert "column_c" in shown(small.bodies[2]) and "column_a" not in shown(small.bodies[2])
 

@@ -129,8 +129,8 @@ SQL = Lesson(
         'SELECT count(*) AS due_in_may FROM loans WHERE month("Due date") = 5',
         "Question: Which was kept longest?",
         "SELECT * FROM loans ORDER BY weeks DESC LIMIT 1",
-        "Question: When is Raj's book due?",
-        "SELECT * FROM loans WHERE member = 'Raj'",
+        "Question: When is O'Neil's book due?",
+        "SELECT * FROM loans WHERE member = 'O''Neil'",
     ),
 )
 
@@ -172,5 +172,5 @@ ANSWER = Lesson(
 
 REPLY = (
     "You are a helpful assistant. Work through a problem step by step, and otherwise be brief. "
-    "If you do not know something, such as the user's own affairs, say so."
+    f'If you are asked for private facts that you were not given, reply "{NOT_FOUND} that."'
 )

@@ -4,6 +4,7 @@ What ruins a small model is seeing what it does not need. The model writes every
 here only offers, constrains and asks again.
 """
 
+import re
 from dataclasses import replace
 
 from react_cli.engine.seams import Stream
@@ -29,6 +30,7 @@ _MOST_SEARCHES = 2
 _THOUGHT_CHARS = 300
 _WORD_PROBLEM_CHARS = 100
 _SECOND_LOOKS = 3  # steps after which giving up is no longer questioned
+_QUERY = re.compile(r"(?ms)^(?:(?i:SELECT)|WITH|FROM)\b.*?(?=```|\n\n|\Z)")  # among any prose
 
 
 class GuidedStep:
@@ -42,11 +44,13 @@ class GuidedStep:
 
     def reply(self) -> Stream[Reply]:
         turns = self._transcript.for_thinking()
+        if self._transcript.draft and not self._transcript.results:  # it answered from memory
+            turns[-1] += self._reminder
         reply = yield from self._use_a_tool(turns, self._offered, tries=2)
         if not reply.calls:
             reply = yield from self._answer(reply.thought)
             gave_up = (reply.answer or "").startswith(NOT_FOUND)
-            if gave_up and 0 < len(self._transcript.steps) < _SECOND_LOOKS:
+            if gave_up and len(self._transcript.steps) < _SECOND_LOOKS:
                 turns += [choice(reply.answer or ""), examples.LOOK_AGAIN + self._reminder]
                 own = {n: spec for n, spec in self._offered.items() if n in self._menu.own}
                 if (second := (yield from self._use_a_tool(turns, own or self._offered))).calls:
@@ -146,8 +150,8 @@ class GuidedStep:
         # Not as JSON, inside which a small model loses track of SQL's quotation marks.
         turns = [describe_table(picked["path"]) + task]
         written = yield from self._writer.write(examples.SQL, turns, shown_as=None)
-        sql = written.text.strip().removeprefix("```sql").strip("`\n")
-        return [] if written.finish == "length" else [picked | {"sql": sql}]
+        query = _QUERY.search(written.text) if written.finish != "length" else None
+        return [picked | {"sql": query[0].strip()}] if query else []
 
     def _answer(self, thought: str) -> Stream[Reply]:
         if self._transcript.results:

@@ -68,10 +68,9 @@ class Transcript:
         first = self.steps[0]
         if "\n" in (working := first.rejected or first.thought):  # of a word problem
             found = f"{working}\n\n{found}"
-        turns = [f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"]
-        if (last := self.steps[-1]).rejected:
-            turns += [last.rejected, last.note]
-        return turns
+        if self.draft:
+            found += f"\nThis answer was refused: {self.draft}\n{self.steps[-1].note}"
+        return [f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"]
 
     def for_replying(self) -> list[str]:
         """The whole conversation as plain talk."""
