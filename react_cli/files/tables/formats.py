@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from react_cli.errors import ConfigError
-from react_cli.files.text import detect
+from react_cli.files.text import decode
 from react_cli.files.workspace import walk
 
 Kind = Literal["delimited", "json", "workbook", "parquet", "sqlite"]
@@ -56,7 +56,7 @@ def kind_of(file: Path) -> Kind:
         return "parquet"  # one with no rows
     if file.stat().st_size > _MOST_MB * 1_000_000:
         raise ConfigError(f"{file.name} is over the limit of {_MOST_MB} MB. Use a part of it.")
-    text = detect(start).decode(start)
+    text = decode(start, "cp1252")  # any code page will do here, and guessing one is slow
     for pattern, what in _NOT_A_TABLE.items():
         if re.match(pattern, text):
             raise ConfigError(f"{file.name} is not a table but {what}, or save it as CSV.")
