@@ -8,7 +8,8 @@ from contextlib import suppress
 
 
 def main() -> None:
-    gc.disable()  # imports make many objects and no garbage; it is on again once they are done
+    # Imports make many objects and no garbage, and looking for it is a tenth of a question.
+    gc.disable()  # until the first request
     _open_streams()
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
@@ -17,7 +18,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    os._exit(code)  # everything is saved, and taking the modules apart is slow
+    os._exit(code)  # all is saved, and taking the modules apart is a fifth of a short command
 
 
 def _run() -> int:

@@ -4,7 +4,7 @@ What changes least comes first, so that the provider's cache keeps hitting. Reme
 by question, so they go beside each question, and never into the system prompt.
 """
 
-import platform
+import sys
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -44,7 +44,7 @@ def today() -> str:
 
 
 def surroundings(has_facts: bool) -> str:
-    system = {"Darwin": "macOS"}.get(platform.system(), platform.system())
+    system = {"darwin": "macOS", "win32": "Windows"}.get(sys.platform, sys.platform.title())
     place = f"Platform: {system}. Working folder: {Path.cwd()}"
     return paragraphs(_MORE_FACTS * has_facts, f"{place}\n{today()}")
 

@@ -1,18 +1,15 @@
 """Which model and server a saved agent gets, and which a resumed conversation keeps."""
 
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from react_cli.agents.saved import SavedAgent
 from react_cli.config.settings import Settings
-from react_cli.engine.seams import Model
 from react_cli.errors import ConfigError
 from react_cli.files.storage import fingerprint
 from react_cli.messages import Conversation, Json
 from react_cli.models.presets import PRESETS, choose_endpoint
-from react_cli.models.served import ServedModel
 
 _OF_THE_MODEL = ("model", "base_url", "protocol", "temperature", "options")
 
@@ -35,26 +32,6 @@ def with_agent(plain: Settings, saved: SavedAgent | None, given: Collection[str]
     if not name or "model" in given or ("base_url" in given and names_a_provider(name)):
         return settings
     return with_model(settings, name)
-
-
-@contextmanager
-def lend_model(
-    model: Model, caller: Settings, wanted: Settings
-) -> Iterator[tuple[Model, Settings]]:
-    """What the caller knows goes to no other server than its own, or one on this machine."""
-    settings = replace(wanted, model=caller.model)
-    if isinstance(model, ServedModel) and wanted.model and wanted.model != caller.model:
-        with suppress(ConfigError):
-            theirs = choose_endpoint(moved := with_model(wanted, wanted.model))
-            is_here = theirs.provider and not theirs.preset.hosted
-            if is_here or theirs.base_url == choose_endpoint(caller).base_url:
-                settings = moved
-    if isinstance(model, ServedModel) and not same_model(settings, caller):
-        with closing(ServedModel(settings)) as own:
-            own.prepare()
-            yield own, settings
-    else:
-        yield model, settings
 
 
 def names_a_provider(model: str) -> bool:

@@ -1,21 +1,28 @@
 """A saved agent as a tool of another: in a context of its own, with its caller's rights."""
 
-from collections.abc import Collection, Mapping
-from contextlib import closing
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
+from react_cli.agents.choice import same_model, with_model
 from react_cli.agents.saved import SavedAgent
+from react_cli.agents.skills import READ_SKILL
 from react_cli.config.settings import Settings
+from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.loop import Run
-from react_cli.engine.seams import Stream
-from react_cli.errors import ReactError
+from react_cli.engine.seams import Model, Stream
+from react_cli.errors import ConfigError, ReactError
 from react_cli.events import Nested, Notice, Progress, StepDone, Waiting
-from react_cli.messages import ToolCall, ToolResult, ToolSpec, with_notes
-from react_cli.tools.rules import Rules
-from react_cli.tools.toolbox import Toolbox
+from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult, with_notes
+from react_cli.models.presets import choose_endpoint
+from react_cli.models.served import ServedModel
 
-_TASK = {"type": "string", "description": "All that it needs to know: it sees nothing else."}
+if TYPE_CHECKING:
+    from react_cli.agents.harness import Harness
+    from react_cli.agents.stepping import Stepper
+
 _UNFINISHED = {
     "max_steps": "It reached its step limit, so this is its best answer so far.",
     "stuck": "It got stuck, so this is its best answer so far.",
@@ -24,39 +31,66 @@ _UNFINISHED = {
 }
 
 
-class Kit:
-    """What one agent may use of a toolbox, and beside it the tools that the engine runs itself."""
+def delegate(
+    caller: "Harness",
+    run: Run,
+    heard: tuple[Passage, ...],
+    stepper: "Stepper | None",
+    call: ToolCall,
+) -> Stream[ToolResult]:
+    saved, started = caller.agents[call.tool], time.perf_counter()
+    wanted, beyond = _held_to(caller.settings, saved)
+    ours = [spec.name for spec in caller.tools.specs if spec.name not in caller.agents]
+    names = saved.fields.get("tools", ours)
+    try:
+        with _lend_model(caller.model, caller.settings, wanted) as (model, settings):
+            yield from model.connect()
+            helper = replace(
+                caller,
+                settings=settings,
+                model=model,
+                names=[name for name in names if name in ours or name in caller.saved_files],
+                go_on=None,
+                callers=(*caller.callers, caller.settings.agent),
+                heard=(*heard, *(passage for step in run.steps for passage in step.passages)),
+            )
+            beyond += [n for n in names if not helper.tools.spec(n) and n != READ_SKILL.name]
+            beyond += [f"the model {wanted.model}"] * (wanted.model != settings.model)
+            if beyond:
+                said = f"{saved.name} has only its caller's rights, so it goes without"
+                yield Notice(f"{said}: {', '.join(beyond)}.", warning=True)
+            yield from (Notice(problem, warning=True) for problem in helper.problems)
+            task = Question(call.args["task"], origin="model")
+            check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
+            its_run = helper.start(Conversation(), task, check, stepper=stepper)
+            result = yield from _relay(call, its_run, run)
+    except ReactError as error:
+        result = call.result(f"Error: {error}", ok=False)
+    observation = caller.settings.env.scrub(result.observation)
+    return replace(result, observation=observation, seconds=time.perf_counter() - started)
 
-    def __init__(
-        self,
-        toolbox: Toolbox,
-        names: Collection[str] | None,
-        own: Mapping[str, ToolSpec],
-        rules: Rules,
-    ) -> None:
-        self._toolbox, self._names, self._own, self.rules = toolbox, names, own, rules
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._toolbox, name)
-
-    @property
-    def specs(self) -> tuple[ToolSpec, ...]:
-        return *(spec for spec in self._toolbox.specs if self._has(spec.name)), *self._own.values()
-
-    def spec(self, name: str) -> ToolSpec | None:
-        return self._own.get(name) or (self._toolbox.spec(name) if self._has(name) else None)
-
-    def _has(self, name: str) -> bool:
-        return self._names is None or name in self._names
+@contextmanager
+def _lend_model(
+    model: Model, caller: Settings, wanted: Settings
+) -> Iterator[tuple[Model, Settings]]:
+    """What the caller knows goes to no other server than its own, or one on this machine."""
+    settings = replace(wanted, model=caller.model)
+    if isinstance(model, ServedModel) and wanted.model and wanted.model != caller.model:
+        with suppress(ConfigError):
+            theirs = choose_endpoint(moved := with_model(wanted, wanted.model))
+            is_here = theirs.provider and not theirs.preset.hosted
+            if is_here or theirs.base_url == choose_endpoint(caller).base_url:
+                settings = moved
+    if isinstance(model, ServedModel) and not same_model(settings, caller):
+        with closing(ServedModel(settings)) as own:
+            own.prepare()
+            yield own, settings
+    else:
+        yield model, settings
 
 
-def as_tool(saved: SavedAgent) -> ToolSpec:
-    about = saved.description or f"Give a task to the agent {saved.name}."
-    parameters = {"type": "object", "properties": {"task": _TASK}, "required": ["task"]}
-    return ToolSpec(saved.name, about, parameters, returns="str", alone=True)  # it may write
-
-
-def held_to(caller: Settings, saved: SavedAgent) -> tuple[Settings, list[str]]:
+def _held_to(caller: Settings, saved: SavedAgent) -> tuple[Settings, list[str]]:
     """Its settings within its caller's rights, and what it asked for beyond them."""
     wanted = saved.applied_to(replace(caller, system=""))
     beyond = [f"allow {rule}" for rule in wanted.allow if rule not in caller.allow]
@@ -66,7 +100,7 @@ def held_to(caller: Settings, saved: SavedAgent) -> tuple[Settings, list[str]]:
     return replace(wanted, model=saved.fields.get("model", caller.model), **held), beyond
 
 
-def relay(call: ToolCall, run: Run, caller: Run) -> Stream[ToolResult]:
+def _relay(call: ToolCall, run: Run, caller: Run) -> Stream[ToolResult]:
     """Drive the run, and make its end the call's result. Its failure is only an observation."""
     relayed = 0
     try:

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 
 from react_cli.agents import briefing
 from react_cli.agents.briefing import is_guided, paragraphs
-from react_cli.agents.choice import lend_model
-from react_cli.agents.delegation import Kit, as_tool, held_to, relay
 from react_cli.agents.saved import SavedAgent, agent_files, read_agent
-from react_cli.agents.shortlist import Shortlist
+from react_cli.agents.shortlist import Kit, Shortlist
 from react_cli.agents.skills import READ_SKILL, Skill, catalogue, find_skills, read_skill
 from react_cli.config.settings import Settings
 from react_cli.config.trust import Trust
@@ -20,9 +18,8 @@ from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.context import Context
 from react_cli.engine.execute import Executor
 from react_cli.engine.loop import Limits, Run
-from react_cli.engine.seams import Model, Stream, Tools
+from react_cli.engine.seams import Model, Tools
 from react_cli.errors import ReactError, ToolError
-from react_cli.events import Notice
 from react_cli.history import memory
 from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult, ToolSpec
 from react_cli.tools.approval import Approver
@@ -60,11 +57,13 @@ class Harness:
         """Those that it may call, which are never itself or one above it."""
         names = self.names if self.names and len(self.callers) < _DEEPEST else ()
         idle = (name for name in names if name not in (*self.callers, self.settings.agent))
-        return {name: read_agent(self._saved[name]) for name in idle if name in self._saved}
+        return {
+            name: read_agent(self.saved_files[name]) for name in idle if name in self.saved_files
+        }
 
     @cached_property
     def tools(self) -> Kit:
-        own = {name: as_tool(saved) for name, saved in self.agents.items()}
+        own = {name: saved.as_tool for name, saved in self.agents.items()}
         own |= {READ_SKILL.name: READ_SKILL} if self._skills[0] else {}
         return Kit(self.toolbox, self.names if self.callers else None, own, self._rules)
 
@@ -109,19 +108,24 @@ class Harness:
         said = (passage for message in messages for passage in message.passages)
         heard = (*self.heard, Passage("user", instructions), *said)
         executor.provenance.add(heard)
-        delegate = partial(self._delegate, run, heard, stepper)
-        executor.own_tools |= dict.fromkeys(self.agents, delegate)
+        if self.agents:
+            from react_cli.agents.delegation import delegate
+
+            hand_over = partial(delegate, self, run, heard, stepper)
+            executor.own_tools |= dict.fromkeys(self.agents, hand_over)
         if self._skills[0]:
             executor.own_tools[READ_SKILL.name] = partial(self._read_skill, executor)
 
         facts, roles = self._facts_for(question), (a.instructions for a in self.agents.values())
         sources = paragraphs(instructions, *roles, facts, briefing.today() * (not is_guided(model)))
-        asked = check.begin(earlier.turns, question, sources, self._saved if self.agents else ())
+        asked = check.begin(
+            earlier.turns, question, sources, self.saved_files if self.agents else ()
+        )
         context.add(briefing.with_facts(asked, facts))
         return run
 
     @cached_property
-    def _saved(self) -> dict[str, Path]:
+    def saved_files(self) -> dict[str, Path]:
         """Every saved agent's file. A tool of the same name wins."""
         files = agent_files(self.now).items()
         return {name: file for name, file in files if name not in self.toolbox.tools}
@@ -184,37 +188,3 @@ class Harness:
             text, ok = f"Error: {error}", False
         text = self.settings.env.scrub_attached(text)
         return call.result(text, ok, time.perf_counter() - started)
-
-    def _delegate(
-        self, run: Run, heard: tuple[Passage, ...], stepper: "Stepper | None", call: ToolCall
-    ) -> Stream[ToolResult]:
-        saved, started = self.agents[call.tool], time.perf_counter()
-        wanted, beyond = held_to(self.settings, saved)
-        ours = [spec.name for spec in self.tools.specs if spec.name not in self.agents]
-        names = saved.fields.get("tools", ours)
-        try:
-            with lend_model(self.model, self.settings, wanted) as (model, settings):
-                yield from model.connect()
-                helper = replace(
-                    self,
-                    settings=settings,
-                    model=model,
-                    names=[name for name in names if name in ours or name in self._saved],
-                    go_on=None,
-                    callers=(*self.callers, self.settings.agent),
-                    heard=(*heard, *(passage for step in run.steps for passage in step.passages)),
-                )
-                beyond += [n for n in names if not helper.tools.spec(n) and n != READ_SKILL.name]
-                beyond += [f"the model {wanted.model}"] * (wanted.model != settings.model)
-                if beyond:
-                    said = f"{saved.name} has only its caller's rights, so it goes without"
-                    yield Notice(f"{said}: {', '.join(beyond)}.", warning=True)
-                yield from (Notice(problem, warning=True) for problem in helper.problems)
-                task = Question(call.args["task"], origin="model")
-                check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
-                its_run = helper.start(Conversation(), task, check, stepper=stepper)
-                result = yield from relay(call, its_run, run)
-        except ReactError as error:
-            result = call.result(f"Error: {error}", ok=False)
-        observation = self.settings.env.scrub(result.observation)
-        return replace(result, observation=observation, seconds=time.perf_counter() - started)

@@ -12,10 +12,12 @@ from react_cli.config.front_matter import Field, read_page
 from react_cli.config.settings import Settings, read_setting, split_list
 from react_cli.errors import ConfigError
 from react_cli.files.storage import folder
+from react_cli.messages import ToolSpec
 from react_cli.tools.rules import Rule
 
 NAME = re.compile(r"[A-Za-z][\w-]{0,63}", re.ASCII)  # as any provider takes for a tool's
 NO_AGENT = "none"
+_TASK = {"type": "string", "description": "All that it needs to know: it sees nothing else."}
 _SETTINGS = ("model", "protocol", "max_steps", "temperature", "tool_timeout")
 _KINDS: dict[str, tuple[type, str]] = {
     "description": (str, "text"),
@@ -39,6 +41,12 @@ class SavedAgent:
     @property
     def description(self) -> str:
         return " ".join(self.fields.get("description", "").split())
+
+    @property
+    def as_tool(self) -> ToolSpec:
+        about = self.description or f"Give a task to the agent {self.name}."
+        parameters = {"type": "object", "properties": {"task": _TASK}, "required": ["task"]}
+        return ToolSpec(self.name, about, parameters, returns="str", alone=True)  # it may write
 
     def where(self, field: str) -> str:
         return f"{self.file}, line {self.lines[field]}"

@@ -1,10 +1,11 @@
-"""What a prompt says of the built-ins: only those that can apply, in as few words as will do.
+"""The tools that one agent may use, and what its prompt says of them.
 
-Every request carries them. A small model under guidance gets their docstrings, one at a time.
+Every request carries the built-ins, so it has only those that can apply, in as few words as will
+do. A small model under guidance gets their docstrings instead, one at a time.
 """
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,8 @@ from react_cli.errors import ReactError
 from react_cli.files.tables.formats import TABLE_SUFFIXES
 from react_cli.history import memory
 from react_cli.messages import ToolSpec
+from react_cli.tools.rules import Rules
+from react_cli.tools.toolbox import Toolbox
 
 _BRIEFLY = {
     "calculator": "Exact arithmetic or dates: 2027-03-01 - today.",
@@ -32,8 +35,34 @@ _BRIEFLY = {
     "edit_file": "Replace text that occurs once.",
     "run_python": "Gives what it prints. Variables last.",
 }
-_MAY_BE_A_TABLE = {*TABLE_SUFFIXES, ".txt", ".tab", ".psv", ".dat", ".log"}
+_MAY_BE_A_TABLE = {*TABLE_SUFFIXES, ".txt", ".tab", ".psv", ".dat", ".log", ".gz"}
 _MOST_LOOKED_AT = 200  # a larger folder is taken to hold a table
+
+
+class Kit:
+    """What one agent may use of a toolbox, and beside it the tools that the engine runs itself."""
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        names: Collection[str] | None,
+        own: Mapping[str, ToolSpec],
+        rules: Rules,
+    ) -> None:
+        self._toolbox, self._names, self._own, self.rules = toolbox, names, own, rules
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._toolbox, name)
+
+    @property
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return *(spec for spec in self._toolbox.specs if self._has(spec.name)), *self._own.values()
+
+    def spec(self, name: str) -> ToolSpec | None:
+        return self._own.get(name) or (self._toolbox.spec(name) if self._has(name) else None)
+
+    def _has(self, name: str) -> bool:
+        return self._names is None or name in self._names
 
 
 class Shortlist:

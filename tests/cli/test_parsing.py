@@ -54,4 +54,5 @@ def test_a_plain_question_loads_only_what_it_needs(model):
     done = subprocess.run(command, input="", capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == "Hello.\n" and "httpx2._client" in loaded
-    assert not loaded & {"pydantic", "rich", "openai", "asyncio", "react_cli.engine.receipts"}
+    ours = ["engine.receipts", "agents.delegation", "models.apis", "models.guided"]
+    assert not loaded & {"pydantic", "rich", "openai", "asyncio", *(f"react_cli.{m}" for m in ours)}

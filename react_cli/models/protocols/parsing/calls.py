@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from react_cli.errors import ToolError
@@ -53,10 +54,14 @@ class ToolIndex:
     def __init__(self, specs: Iterable[ToolSpec], answer_schema: Json | None = None) -> None:
         self._answer_schema = answer_schema
         self.specs = {spec.name: spec for spec in specs}
-        self._by_plain_name: dict[str, ToolSpec | None] = {}
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, ToolSpec | None]:
+        found: dict[str, ToolSpec | None] = {}
         for name, spec in self.specs.items():
             plain = plain_name(name)
-            self._by_plain_name[plain] = None if plain in self._by_plain_name else spec
+            found[plain] = None if plain in found else spec
+        return found
 
     def find(self, name: str) -> ToolSpec | None:
         return self.specs.get(name) or self._by_plain_name.get(plain_name(name))
