@@ -139,7 +139,7 @@ class ChatModel:
                 continue
             spent.append(self.usage_of(body, completion))
             reply = protocol.read(completion, tools)
-            if not profile.was_misheard(body, completion, bool(reply.calls)):
+            if not profile.was_misheard(body, self.transport.bytes_sent, completion, reply):
                 return replace(_finished(reply, completion), spent=tuple(spent))
             yield from self._try_out(replace(profile.quirks, text_only=True))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError, ProviderError
-from react_cli.messages import Json
+from react_cli.messages import Json, Reply
 from react_cli.models.failures import Failure
 from react_cli.models.presets import Endpoint
 from react_cli.models.protocols.native import NativeProtocol
@@ -142,13 +142,13 @@ class Profile:
             self._learn(window=overflow.window)
         raise self.room.refused(sent, overflow) from overflow
 
-    def was_misheard(self, body: Json, completion: Completion, called_tools: bool) -> bool:
+    def was_misheard(self, body: Json, size: int, completion: Completion, reply: Reply) -> bool:
         """Whether the server dropped the tools without a word. Raises if it cut the prompt."""
-        self._has_called_tools |= called_tools and self.protocol.native
+        self._has_called_tools |= bool(reply.calls) and self.protocol.native
         self._has_reasoned |= bool(completion.reasoning) or completion.text.startswith("<think")
         if self.endpoint.preset.hosted or self.props:
             return False
-        self.room.check_after(body, completion)
+        self.room.check_after(body, size, completion)
         may_move = self._settings.protocol == "auto" and not self._has_called_tools
         return may_move and dropped_the_tools(body, completion)
 

@@ -33,6 +33,7 @@ class Transport:
         self._base_url = endpoint.base_url.rstrip("/")
         self._client: Any = None
         self._loading = threading.Lock()
+        self.bytes_sent = 0  # in the last streamed request
         self._lane = Lane()
         self._draining: Future[Any] | None = None
 
@@ -44,9 +45,11 @@ class Transport:
         """The chunks of a streamed reply, with {} for a keep-alive. Closing it hangs up."""
         self.load()
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str)
+        data = content.encode(errors="replace")
+        self.bytes_sent = len(data)
         limits = self._http.Timeout(timeout, connect=_CONNECT_SECONDS)
         with self._translated():
-            response = self._post(path, content.encode(errors="replace"), limits)
+            response = self._post(path, data, limits)
             with ExitStack() as hang_up:
                 hang_up.callback(response.close)
                 _raise_if_refused(response)

@@ -77,16 +77,14 @@ class Window:
             self._below_dense = int(min(with_reply, self.tokens * _NEARLY_FULL))
             raise self._overflow(f"it takes {self._real:,} tokens.")
 
-    def check_after(self, body: Json, completion: Completion) -> None:
+    def check_after(self, body: Json, size: int, completion: Completion) -> None:
         """Raise if far more was sent than was counted, and the count is what a 4k window holds."""
         counted = _counted_prompt(completion)
         is_guess = not (self.stated or self._settings.context_window)
         could_be_cut = _OLLAMAS_USUAL / 8 < counted <= _OLLAMAS_USUAL < self._real
-        if (
-            is_guess
-            and could_be_cut
-            and prompt_tokens(body) > max(_OLLAMAS_USUAL * 1.1, counted * 1.5)
-        ):
+        too_many = max(_OLLAMAS_USUAL * 1.1, counted * 1.5)
+        # Its size in bytes settles most cases, without a count of the whole history at each step.
+        if is_guess and could_be_cut and size / 3 > too_many and prompt_tokens(body) > too_many:
             self._known, self._cuts_silently = _OLLAMAS_USUAL, True
             raise ContextOverflow(f"{self._name} cuts its prompt short. Raise its context size.")
 

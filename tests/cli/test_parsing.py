@@ -55,4 +55,5 @@ def test_a_plain_question_loads_only_what_it_needs(model):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == "Hello.\n" and "httpx2._client" in loaded
     ours = ["engine.receipts", "agents.delegation", "models.apis", "models.guided"]
+    ours += ["files.documents.office", "files.documents.markup"]
     assert not loaded & {"pydantic", "rich", "openai", "asyncio", *(f"react_cli.{m}" for m in ours)}

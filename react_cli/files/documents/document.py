@@ -47,3 +47,8 @@ def plain_letters(text: str) -> str:
         lambda found: "" if found[0][0] == "\u00ad" else unicodedata.normalize("NFKC", found[0]),
         text,
     )
+
+
+def unpacks_too_far(name: str, limit_mb: int) -> Unreadable:
+    advice = f"It unpacks to over the limit of {limit_mb} MB. Use a part of it."
+    return Unreadable(name, "too large", advice)

@@ -8,7 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from react_cli.files.documents.document import Document, Unreadable, pictures_unread, plain_letters
+from react_cli.files.documents.document import (
+    Document,
+    Unreadable,
+    pictures_unread,
+    plain_letters,
+    unpacks_too_far,
+)
 from react_cli.files.text import decode
 
 UNPACKED_MB = 200
@@ -102,8 +108,3 @@ def refuse_huge_archive(data: bytes, name: str, limit_mb: int = UNPACKED_MB) -> 
     with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > limit_mb * 1_000_000:
             raise unpacks_too_far(name, limit_mb)
-
-
-def unpacks_too_far(name: str, limit_mb: int) -> Unreadable:
-    advice = f"It unpacks to over the limit of {limit_mb} MB. Use a part of it."
-    return Unreadable(name, "too large", advice)

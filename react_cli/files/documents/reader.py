@@ -7,9 +7,7 @@ import zlib
 from functools import partial
 from pathlib import Path
 
-from react_cli.files.documents.document import Document, Unreadable
-from react_cli.files.documents.markup import html_text, read_notebook
-from react_cli.files.documents.office import read_office, unpacks_too_far
+from react_cli.files.documents.document import Document, Unreadable, unpacks_too_far
 from react_cli.files.text import detect, unix_lines
 
 LIMIT_MB = 50
@@ -46,6 +44,8 @@ def read_document(source: bytes | Path, name: str, depth: int = 0) -> Document:
 
         return read_mail(data.removeprefix(b"\xef\xbb\xbf"), name, read_inner)
     if kind == "office":
+        from react_cli.files.documents.office import read_office
+
         return read_office(data, name)
     if kind == "gzip":
         return read_inner(_gunzip(data, name), name)
@@ -55,10 +55,14 @@ def read_document(source: bytes | Path, name: str, depth: int = 0) -> Document:
 def render(plain: Document, name: str) -> Document:
     """A page or a notebook as it is seen. Other text, and a page's template, stay as they are."""
     if _is_html(plain.text, name) and "<?php" not in plain.text:
+        from react_cli.files.documents.markup import html_text
+
         text = html_text(plain.text)
         if text and not _PLACEHOLDER.search(text):
             return plain._replace(pages=[text], rendered=name)
     elif plain.text.startswith("{") and '"nbformat"' in plain.text:
+        from react_cli.files.documents.markup import read_notebook
+
         return read_notebook(plain.text, name) or plain
     return plain
 
