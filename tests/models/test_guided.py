@@ -221,6 +221,16 @@ def test_a_figure_from_memory_stands_but_is_marked(small, agent):
     assert (result.answer, result.unsourced) == ("In 1815.", ["1815"])
 
 
+@pytest.mark.parametrize(
+    ("question", "offered"),
+    [("Hi", []), ("What is on example.org?", ["fetch_url"]), ("Halve twelve", ["calculator"])],
+)
+def test_a_tool_is_no_choice_until_there_is_something_to_give_it(small, agent, question, offered):
+    small.play(think(), "Hm.")
+    agent(tools=["fetch_url", "calculator", capital]).run(question)
+    assert choices(small.bodies[0]) == [*offered, "capital", "none"]
+
+
 def test_a_tool_with_nothing_to_read_is_not_offered(small, agent):
     small.play(think(), "Hello.")
     agent(tools=None).run("Hi, 3 times")

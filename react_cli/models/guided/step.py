@@ -61,6 +61,8 @@ class GuidedStep:
     def _may_use(self, spec: ToolSpec) -> bool:
         if self._prompt.last_turn:
             return False
+        if spec.url_argument and not self._transcript.has_an_address:  # it would make one up
+            return False
         if spec.web:  # one refusal stands for them all
             web = {each.name for each in self._prompt.tools if each.web}
             unrun = (r for r in self._transcript.results if r.seconds is None and not r.ok)

@@ -1,5 +1,6 @@
 """The conversation, cut down to what each narrow prompt needs."""
 
+import re
 from functools import cached_property
 
 from react_cli.engine.answer import instruction
@@ -95,6 +96,11 @@ class Transcript:
     def numbers(self) -> set[float]:
         """Those that the user or a tool gave."""
         return _numbers(self._said)
+
+    @property
+    def has_an_address(self) -> bool:
+        """Whether the user or a tool gave what may be one, with or without its scheme."""
+        return bool(re.search(r"://|\w\.[a-z]{2}|\w:\d{4}", self._said))
 
     def has_run(self, tool: str) -> bool:
         return any(r.tool == tool and r.seconds is not None for r in self._all_results)
