@@ -141,7 +141,7 @@ def test_turning_to_a_catch_all_brings_a_reminder_of_the_users_own_tools(small, 
 def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
     result = agent(tools=TOOLS).run("How big is Lima?")
-    assert "refused: 12,345." in shown(small.bodies[-1])
+    assert "digit for digit" in shown(small.bodies[-1])
     assert "12,345" in shown(small.bodies[4]) and result.unsourced == ["12,345"]
 
 

@@ -7,6 +7,7 @@ from react_cli.messages import Json, to_json
 NO_TOOL = "none"
 NOT_FOUND = "I could not find"  # how the model is taught to begin an answer that gives up
 OWN_FIRST = "Try one of the user's own tools if it fits."
+COPY = "Use only figures from the results, digit for digit, with no commas added."
 LOOK_AGAIN = "Which tool could find that?"
 
 

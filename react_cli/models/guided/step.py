@@ -46,6 +46,9 @@ class GuidedStep:
         turns = self._transcript.for_thinking()
         if self._transcript.draft and not self._transcript.results:  # it answered from memory
             turns[-1] += self._reminder
+        elif self._transcript.draft and self._prompt.answer_schema is None:
+            sums = (name for name, spec in self._offered.items() if self._menu.hint(spec).sums)
+            turns[-1] += "".join(f" If you worked it out yourself, redo it with {n}." for n in sums)
         reply = yield from self._use_a_tool(turns, self._offered, tries=2)
         if not reply.calls:
             reply = yield from self._answer(reply.thought)

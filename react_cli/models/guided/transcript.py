@@ -18,7 +18,7 @@ from react_cli.messages import (
     to_json,
     with_notes,
 )
-from react_cli.models.guided.examples import choice
+from react_cli.models.guided.examples import COPY, choice
 from react_cli.models.guided.menu import Menu
 
 _EARLIER_TURNS = 3
@@ -52,7 +52,7 @@ class Transcript:
 
     def for_acting(self, thought: str) -> str:
         lines = [self.question, *map(self._line, self.results)]
-        lines += [f"To check: {self.draft}"] if self.draft else []
+        lines += [f"To check: {self.draft}"] if self.draft and not self.results else []
         lines += [f"Next: {thought}"] if thought else []
         return self._background() + "\n".join(lines)
 
@@ -69,9 +69,11 @@ class Transcript:
         first = self.steps[0]
         if "\n" in (working := first.rejected or first.thought):  # of a word problem
             found = f"{working}\n\n{found}"
-        if self.draft:
-            found += f"\nThis answer was refused: {self.draft}\n{self.steps[-1].note}"
-        return [f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"]
+        asked = f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"
+        if not self.draft:
+            return [asked]
+        # Shown a wrong figure again, a small model copies it.
+        return [f"{asked}\n{self.steps[-1].note if self._prompt.answer_schema else COPY}"]
 
     def for_replying(self) -> list[str]:
         """The whole conversation as plain talk."""
