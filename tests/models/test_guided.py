@@ -231,6 +231,15 @@ def test_a_tool_is_no_choice_until_there_is_something_to_give_it(small, agent, q
     assert choices(small.bodies[0]) == [*offered, "capital", "none"]
 
 
+@pytest.mark.parametrize("question", ["Hello!", "How are you?", "How much leave do I get?"])
+def test_the_documents_are_put_to_a_model_that_would_answer_from_memory(small, agent, question):
+    Path("leave.md").write_text("27 days")
+    is_asked_again = "leave" in question
+    small.play(think(), *[think()] * is_asked_again, "Plenty.")
+    assert agent(tools=None).run(question).answer == "Plenty."
+    assert (choices(small.bodies[-2]) == ["search_documents", "none"]) == is_asked_again
+
+
 def test_a_tool_with_nothing_to_read_is_not_offered(small, agent):
     small.play(think(), "Hello.")
     agent(tools=None).run("Hi, 3 times")

@@ -8,6 +8,10 @@ NO_TOOL = "none"
 NOT_FOUND = "I could not find"  # how the model is taught to begin an answer that gives up
 OWN_FIRST = "Try one of the user's own tools if it fits."
 COPY = "Use only figures from the results, digit for digit, with no commas added."
+DOCUMENTS_FIRST = (
+    "If the answer could depend on the user's own workplace, project or home, search their "
+    f'documents. Choose "{NO_TOOL}" for small talk, writing and facts that are the same for all.'
+)
 LOOK_AGAIN = "Which tool could find that?"
 
 

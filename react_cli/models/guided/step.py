@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from react_cli.engine.seams import Stream
 from react_cli.events import Delta, Restart
+from react_cli.files.words import keywords
 from react_cli.messages import Json, Prompt, Question, Reply, ToolCall, ToolSpec, to_json
 from react_cli.models.guided import examples
 from react_cli.models.guided.examples import NO_TOOL, NOT_FOUND, Lesson, choice
@@ -83,6 +84,9 @@ class GuidedStep:
                 again = [*turns, choice(thought, name), examples.OWN_FIRST + self._reminder]
                 names = [each for each in offered if each == name or each in self._menu.own]
                 thought, name = yield from self._think(again, names)
+            elif name == NO_TOOL and (searches := self._searches_passed_over(offered)):
+                again = [*turns, choice(thought), examples.DOCUMENTS_FIRST]
+                thought, name = yield from self._think(again, searches)
             if not (spec := offered.pop(name, None)):
                 break
             if self._menu.hint(spec).sums and self._is_a_word_problem():
@@ -111,6 +115,13 @@ class GuidedStep:
             return False
         failed = any(not result.ok for result in self._transcript.results[-1:])
         return failed or self._menu.hint(spec).is_a_catch_all
+
+    def _searches_passed_over(self, offered: dict[str, ToolSpec]) -> list[str]:
+        """Where it would answer a question from memory. Small talk is left alone."""
+        text = self._prompt.question.text.strip()
+        if self._transcript.steps or not (text.endswith(("?", "\uff1f")) and keywords(text)):
+            return []
+        return [name for name, spec in offered.items() if self._menu.reads(spec) == "documents"]
 
     def _is_a_word_problem(self) -> bool:
         return not self._transcript.steps and len(self._transcript.question) > _WORD_PROBLEM_CHARS
