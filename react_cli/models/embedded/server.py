@@ -19,7 +19,7 @@ from react_cli.tools.processes import spawn
 
 _WINDOW = 8192  # a token of window costs SmolLM3 0.07 MB of memory
 _UPGRADE = Notice(
-    "SmolLM3 gets far more right than this model. To fetch it and use it from then on, run: "
+    "The guidance is made for a better model, SmolLM3. To fetch it and use it from then on, run: "
     f"react ask -m local:{catalogue.SMOLLM3} hello",
     warning=True,
 )
