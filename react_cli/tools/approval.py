@@ -20,7 +20,7 @@ _SITE = re.compile(r"(?i)(?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov))(?::\d
 def as_decision(answer: Any, loop: Any = None) -> Decision:
     """What a callback returned, awaited on `loop` if need be. Anything but a clear yes refuses."""
     if inspect.isawaitable(answer):
-        answer = (submit(answer) if loop is None else _submit_to(loop, answer)).result()
+        answer = submit(answer, loop).result()
     if isinstance(answer, Decision) and isinstance(answer.run, bool):
         return answer
     return Decision(run=answer is True)
@@ -97,9 +97,3 @@ def _page(url: str) -> str:
     scheme, _, rest = (url if "://" in url else f"https://{url}").strip().partition("://")
     host, *path = re.split(r"(?=[/?])", rest.partition("#")[0], maxsplit=1)
     return f"{scheme}://{host}".lower() + "/" + "".join(path).removeprefix("/")
-
-
-def _submit_to(loop: Any, awaitable: Any) -> Any:
-    import asyncio
-
-    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(awaitable, None), loop)
