@@ -39,6 +39,15 @@ _HARMLESS = re.compile(r"\w+_(?:KEY|TOKEN)|REACT_(?:MODEL|PROTOCOL|MAX_STEPS|TEM
 _RULES = ("REACT_ALLOW", "REACT_DENY")  # the user's alone to set
 # REACT_APP_ is the web framework's.
 _OURS = re.compile("|".join((r"REACT_(?!APP_)\w+", "SEARXNG_URL", *URL_NAMES.values())))
+# Ollama has a model of that name, as in mistral:7b. Mistral's own all end a word in "tral".
+_OLLAMAS_MISTRAL = re.compile(r"mistral(?::(?!.*tral).*)?")
+
+
+def names_a_provider(model: str) -> bool:
+    """Whether a model's name picks its own server, and so is no model on the user's."""
+    name = model.strip().lower()
+    providers = {"local", *KEY_NAMES} - {"custom"}
+    return name.partition(":")[0] in providers and not _OLLAMAS_MISTRAL.fullmatch(name)
 
 
 def config_file() -> Path:

@@ -1,6 +1,5 @@
 """The settings of one agent: an option wins over a variable, and a variable over the default."""
 
-import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from react_cli.config import trust
-from react_cli.config.environment import PROJECT_FILE, Environment
+from react_cli.config.environment import PROJECT_FILE, Environment, names_a_provider
 from react_cli.errors import ConfigError
 
 PROTOCOLS = ("auto", "native", "text")
@@ -41,10 +40,9 @@ class Settings:
     def resolve(cls, **options: Any) -> "Settings":
         chosen = {name: value for name, value in options.items() if value is not None}
         env = Environment.load(model_is_chosen="model" in chosen)
-        # A question meant for this machine must not go to the server that a variable names.
-        stays_here = str(chosen.get("model")).lower().partition(":")[0] == "local"
+        leaves_the_server = names_a_provider(str(chosen.get("model", "")))
         for name in _READERS:
-            if name == "base_url" and stays_here and name not in chosen:
+            if name == "base_url" and leaves_the_server and name not in chosen:
                 continue
             variable = f"REACT_{name.upper()}"
             if (given := chosen.get(name, env.get(variable))) is not None:
@@ -58,6 +56,18 @@ class Settings:
         return cls(env, **chosen)
 
     @property
+    def server_notice(self) -> str:
+        """Where two variables name a provider and a server, which of them counts; or ""."""
+        variables = self.env.get("REACT_MODEL"), self.env.get("REACT_BASE_URL")
+        model = self.model or ""
+        if not (self.base_url and (model, self.base_url) == variables and names_a_provider(model)):
+            return ""
+        return (
+            f"REACT_MODEL={model} is taken as a model at {self.base_url}, since REACT_BASE_URL "
+            f"is set in {self.env.origin('REACT_BASE_URL')}. For the provider, use -m {model}."
+        )
+
+    @property
     def trust_notice(self) -> str:
         """What the project offers that goes unused at this moment, and why; or ""."""
         now = trust.check()
@@ -65,8 +75,10 @@ class Settings:
         return "\n".join(filter(None, lines))
 
     def unused_variables(self, now: trust.Trust) -> list[str]:
-        dropped = ["REACT_TOOLS_DIR"] * (self.tool_folders(now) != self.tools_dir)
-        return [] if now.allows(".env") else [*self.env.withheld, *dropped]
+        if now.allows(".env"):
+            return []
+        has_lost_folders = self.tool_folders(now) != self.tools_dir
+        return [*self.env.withheld, *(["REACT_TOOLS_DIR"] if has_lost_folders else [])]
 
     def tool_folders(self, now: trust.Trust) -> tuple[Path, ...]:
         """`tools_dir`, unless the project's .env named it and a file has changed since."""
@@ -79,7 +91,7 @@ def read_setting(name: str, given: Any, label: str) -> Any:
     read, wanted = _READERS[name]
     try:
         return read(given)
-    except ValueError:
+    except (ValueError, TypeError, OverflowError):
         raise ConfigError(f"{label} must be {wanted}, not {given!r}.") from None
 
 
@@ -97,22 +109,22 @@ def split_list(text: str) -> list[str]:
 
 def _number(kind: type, least: float, most: float = 1e9) -> Callable[[Any], Any]:
     def read(given: Any) -> Any:
-        if not (math.isfinite(value := kind(given)) and least <= value <= most):
+        if not least <= (value := kind(given)) <= most:
             raise ValueError
         return value
 
     return read
 
 
-def _protocol(given: str) -> str:
-    if given.lower() not in PROTOCOLS:
+def _protocol(given: Any) -> str:
+    if (name := str(given).lower()) not in PROTOCOLS:
         raise ValueError
-    return given.lower()
+    return name
 
 
 def _folders(given: Any) -> tuple[Path, ...]:
     names = given.split(os.pathsep) if isinstance(given, str) else given
-    return tuple(Path(name).expanduser().absolute() for name in names if name)
+    return tuple(Path(os.path.expanduser(name)).absolute() for name in names if name)
 
 
 _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {

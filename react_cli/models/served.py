@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from react_cli.config.settings import Settings
 from react_cli.engine.seams import Stream
-from react_cli.events import Event
+from react_cli.events import Event, Notice
 from react_cli.messages import Json, Prompt, Reply
 from react_cli.models.chat import ChatModel
 from react_cli.models.failures import Failure
@@ -31,6 +31,7 @@ class ServedModel:
 
             self._embedded = server.EmbeddedServer(endpoint.model, settings)
         self.guided = False
+        self._unsaid = settings.server_notice
         self._connecting = threading.Lock()
 
     @property
@@ -49,6 +50,9 @@ class ServedModel:
             self._chat.transport.load()
 
     def connect(self) -> Stream[None]:
+        if notice := self._unsaid:
+            self._unsaid = ""
+            yield Notice(notice, warning=True)
         with self._connecting:
             if self._embedded:
                 endpoint = yield from self._embedded.start()

@@ -1,12 +1,13 @@
+import re
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, ask
 
 from react_cli import ReactError
-from react_cli.config.settings import Settings
+from react_cli.config.settings import _READERS, Settings
 from react_cli.config.trust import record
-from react_cli.models.presets import choose_endpoint
+from react_cli.models.presets import CUSTOM, PRESETS, choose_endpoint
 
 
 def endpoint(**options):
@@ -31,6 +32,11 @@ def test_precedence(home, monkeypatch):
         ({"model": "gpt-6-luna"}, "names no provider"),
         ({"model": "m", "base_url": "localhost:80"}, "http://HOST"),
         ({"max_steps": "many"}, "whole number"),
+        ({"max_steps": "9" * 400}, "whole number"),
+        ({"max_steps": float("inf")}, "whole number"),
+        ({"temperature": "nan"}, "from 0 to 2"),
+        ({"temperature": [1]}, "from 0 to 2"),
+        ({"protocol": 1}, "auto, native or text"),
     ],
 )
 def test_bad_settings_say_what_to_do(options, message):
@@ -60,11 +66,6 @@ def test_a_key_meant_for_a_withheld_endpoint_goes_nowhere_else():
 
 
 def test_env_example_lists_every_setting():
-    import re
-
-    from react_cli.config.settings import _READERS
-    from react_cli.models.presets import CUSTOM, PRESETS
-
     source = "".join(path.read_text("utf-8") for path in (ROOT / "react_cli").rglob("*.py"))
     names = set(re.findall(r'"(REACT_[A-Z_]*[A-Z])"', source)) | {
         f"REACT_{name.upper()}" for name in _READERS
@@ -142,3 +143,37 @@ def test_local_is_never_a_model_on_the_server_that_a_variable_names(model):
         == endpoint(model="mistral:7b").base_url
         == model.url
     )
+
+
+@pytest.mark.parametrize("name", ["groq", "Groq:a/b", "ollama:qwen3", "mistral:codestral-latest"])
+def test_a_provider_that_an_option_names_leaves_the_variables_server(model, monkeypatch, name):
+    for variable in ("GROQ_API_KEY", "OLLAMA_API_KEY", "MISTRAL_API_KEY", "REACT_API_KEY"):
+        monkeypatch.setenv(variable, variable.lower())
+    provider = name.partition(":")[0].lower()
+    theirs, ours = endpoint(model=name), endpoint(model=name, base_url=model.url)
+    assert (theirs.base_url, theirs.key) == (PRESETS[provider].base_url, f"{provider}_api_key")
+    assert (ours.base_url, ours.model, ours.key) == (model.url, name, "react_api_key")
+
+
+def test_a_provider_with_no_key_is_an_error_beside_a_server_too(model):
+    with pytest.raises(ReactError, match="groq needs a key"):
+        endpoint(model="groq")
+
+
+@pytest.mark.parametrize("name", ["mistral", "mistral:7b", "openai/gpt-oss-20b", "custom"])
+def test_a_servers_own_model_stays_there_whatever_keys_are_set(model, monkeypatch, name):
+    monkeypatch.setenv("MISTRAL_API_KEY", "k")
+    assert endpoint(model=name).base_url == model.url
+
+
+def test_a_provider_and_a_server_that_variables_name_are_not_settled_in_silence(model, monkeypatch):
+    monkeypatch.setenv("REACT_MODEL", "groq")
+    monkeypatch.setenv("GROQ_API_KEY", "for-groq-alone")
+    model.play("hi")
+    [notice] = ask("go")["notices"]
+    assert model.url in notice and "-m groq" in notice
+    assert "for-groq-alone" not in str(model.requests)
+
+
+def test_a_tools_folder_under_an_unknown_user_is_a_folder_like_any_other():
+    assert Settings.resolve(tools_dir="~no-such-user/x").tools_dir[0].name == "x"
