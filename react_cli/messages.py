@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 Json = dict[str, Any]
 Status = Literal["answered", "refused", "cut_off", "max_steps", "stuck", "interrupted", "error"]
 Origin = Literal["user", "attached", "tool", "model"]
+Role = Literal["", "documents", "tables", "memories", "sums", "catch-all"]
 WORKED_OUT = "worked out"  # a receipt's source, where its excerpt is the working
 PROGRAMS = ("run_shell", "run_python")  # the built-ins whose effects cannot be undone
 _NOTE = re.compile(r"\[Note: (.*)\]")
@@ -55,6 +56,8 @@ class ToolSpec:
     web: bool = False  # it sends its arguments out, and its results are links as the web gave them
     builtin: bool = False
     alone: bool = False  # it changes the folder, so no other call overlaps it or its approval
+    hint: str = ""  # its line in a small model's menu
+    role: Role = ""  # of a built-in: what it reads or is for, which decides when it is offered
 
     @property
     def definition(self) -> Json:

@@ -1,13 +1,8 @@
-"""The tools that one agent may use, and what its prompt says of them.
-
-Every request carries the built-ins, so it has only those that can apply, in as few words as will
-do. A small model under guidance gets their docstrings instead, one at a time.
-"""
+"""The tools that one agent may use, and those of them that are worth a place in its prompt."""
 
 import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from react_cli.engine.seams import Tools
@@ -18,23 +13,6 @@ from react_cli.messages import ToolSpec
 from react_cli.tools.rules import Rules
 from react_cli.tools.toolbox import Toolbox
 
-_BRIEFLY = {
-    "calculator": "Exact arithmetic or dates: 2027-03-01 - today.",
-    "query_data": "SQL on a table file (a.csv is a) or folder. No sql lists columns. "
-    "chart: bar, line or scatter.",
-    "read_file": "Read any document or folder. line=-9: the last 9.",
-    "search_documents": "Search the user's files.",
-    "search_files": "Grep, or list files by glob.",
-    "fetch_url": "Read a web page.",
-    "web_search": "Search the web.",
-    "search_wikipedia": "Look up facts.",
-    "get_weather": "Now, or a forecast.",
-    "word_count": "Count words.",
-    "remember": "Save a fact for later chats.",
-    "recall": "Find saved facts. An empty query lists all.",
-    "edit_file": "Replace text that occurs once.",
-    "run_python": "Gives what it prints. Variables last.",
-}
 _MAY_BE_A_TABLE = {*TABLE_SUFFIXES, ".txt", ".tab", ".psv", ".dat", ".log", ".gz"}
 _MOST_LOOKED_AT = 200  # a larger folder is taken to hold a table
 
@@ -66,13 +44,10 @@ class Kit:
 
 
 class Shortlist:
-    """The same tools, with fewer and shorter `specs`. Those that are `named` always stay."""
+    """The same tools, less the built-ins that have nothing to read. Those `named` always stay."""
 
     def __init__(self, tools: Tools, named: Collection[str]) -> None:
-        self._tools = tools
-        self._waiting = {name: test for name, test in _APPLIES.items() if name not in named}
-        self._long: tuple[ToolSpec, ...] = ()
-        self._short: list[ToolSpec] = []
+        self._tools, self._kept = tools, set(named)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._tools, name)
@@ -80,26 +55,13 @@ class Shortlist:
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
         """Looked at before each step, since the last may have written a table."""
-        if (specs := self._tools.specs) != self._long:
-            self._long, self._short = specs, list(map(_shortened, specs))
-        return tuple(spec for spec in self._short if not spec.builtin or self._applies(spec.name))
+        return tuple(filter(self._applies, self._tools.specs))
 
-    def _applies(self, name: str) -> bool:
-        if (test := self._waiting.get(name)) and not test():
+    def _applies(self, spec: ToolSpec) -> bool:
+        if spec.name not in self._kept and (test := _APPLIES.get(spec.role)) and not test():
             return False
-        self._waiting.pop(name, None)  # it stays for the turn, so the provider's cache holds
+        self._kept.add(spec.name)  # it stays for the turn, so the provider's cache holds
         return True
-
-
-def _shortened(spec: ToolSpec) -> ToolSpec:
-    if not (spec.builtin and spec.name in _BRIEFLY):
-        return spec
-    properties = {
-        name: {key: value for key, value in field.items() if key != "description"}
-        for name, field in spec.properties.items()
-    }
-    parameters = spec.parameters | {"properties": properties}
-    return replace(spec, description=_BRIEFLY[spec.name], parameters=parameters)
 
 
 def _may_hold_a_table() -> bool:
@@ -123,4 +85,4 @@ def _has_facts() -> bool:
         return True  # so that recall can say what is wrong
 
 
-_APPLIES: dict[str, Callable[[], bool]] = {"query_data": _may_hold_a_table, "recall": _has_facts}
+_APPLIES: dict[str, Callable[[], bool]] = {"tables": _may_hold_a_table, "memories": _has_facts}

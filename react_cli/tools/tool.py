@@ -17,6 +17,8 @@ _OPTIONS = {
     "confirm_argument",
     "web",
     "parallel",
+    "hint",
+    "role",
 }
 
 
@@ -36,6 +38,8 @@ def tool(
     confirm_argument: str | None = None,
     web: bool = False,
     parallel: bool | None = None,
+    hint: str = "",
+    role: str = "",
 ) -> Callable[[Function], Function]: ...
 
 
@@ -53,6 +57,8 @@ def tool(function: Any = None, /, **options: Any) -> Any:
         confirm_argument: Ask the user before each call that gives this argument.
         web: It searches or fetches the web, so the links that it gives may be opened unasked.
         parallel: Whether its calls may overlap. Unset, they do unless they share state.
+        hint: Its line in a small model's menu, in place of the docstring's first sentence.
+        role: For the built-ins. See `ToolSpec`.
     """
     unknown = set(options) - _OPTIONS
     if unknown:

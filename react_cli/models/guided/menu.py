@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from react_cli.errors import ReactError, ToolError
 from react_cli.files.tables.chart import KINDS
@@ -28,33 +28,6 @@ _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.[a-zA-Z]{3,7}\b")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])|\n\s*\n")
 # What a server's grammar may be unable to express. The toolbox still checks the call.
 _NOT_IN_GRAMMAR = {"pattern", "format", "description", "title", "default", "maxLength"}
-
-
-class Hint(NamedTuple):
-    """What a small model needs to know of a built-in, in place of its description."""
-
-    line: str = ""
-    reads: Literal["", "documents", "tables", "memories"] = ""  # without any, it is not offered
-    sums: bool = False
-    is_a_catch_all: bool = False  # a small model turns to it when it overlooks a better one
-
-
-_HINTS = {
-    "search_documents": Hint("Search the user's documents:", "documents"),
-    "query_data": Hint("Any question on the user's tables:", "tables"),
-    "calculator": Hint("Work out a sum of known numbers.", sums=True),
-    "search_wikipedia": Hint("Public facts about famous people and places.", is_a_catch_all=True),
-    "web_search": Hint("Recent news on the web.", is_a_catch_all=True),
-    "get_weather": Hint("The weather outdoors in a city."),
-    "fetch_url": Hint("Open a web address."),
-    "read_file": Hint(
-        "Show a file that the question names, or list a folder.", is_a_catch_all=True
-    ),
-    "search_files": Hint("Find a regular expression in source code.", is_a_catch_all=True),
-    "word_count": Hint("Count the words of a quoted text."),
-    "remember": Hint("Save a note, when the user says to remember it."),
-    "recall": Hint("What the user once asked you to remember.", "memories"),
-}
 
 
 class Menu:
@@ -90,16 +63,12 @@ class Menu:
     def text(self) -> str:
         return "Tools:\n" + "\n".join(map(self._line, self.tools.values())) + "\n\n"
 
-    @staticmethod
-    def hint(spec: ToolSpec) -> Hint:
-        return _HINTS.get(spec.name, Hint()) if spec.builtin else Hint()
-
     def reads(self, spec: ToolSpec) -> str:
-        return self.hint(spec).reads
+        return spec.role if spec.role in self.files else ""
 
     def _line(self, spec: ToolSpec) -> str:
         first_sentence = " ".join(_SENTENCE_END.split(spec.description)[0].split())
-        line = self.hint(spec).line or first_sentence[:_LINE_CHARS]
+        line = spec.hint or first_sentence[:_LINE_CHARS]
         if (kind := self.reads(spec)) in ("documents", "tables"):
             files = self.files[kind]
             named = map(_with_header if kind == "tables" else str, files[:_FILES_NAMED])

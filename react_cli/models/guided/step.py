@@ -48,7 +48,7 @@ class GuidedStep:
         if self._transcript.draft and not self._transcript.results:  # it answered from memory
             turns[-1] += self._reminder
         elif self._transcript.draft and self._prompt.answer_schema is None:
-            sums = (name for name, spec in self._offered.items() if self._menu.hint(spec).sums)
+            sums = (name for name, spec in self._offered.items() if spec.role == "sums")
             turns[-1] += "".join(f" If you worked it out yourself, redo it with {n}." for n in sums)
         reply = yield from self._use_a_tool(turns, self._offered, tries=2)
         if not reply.calls:
@@ -71,7 +71,7 @@ class GuidedStep:
             web = {each.name for each in self._prompt.tools if each.web}
             unrun = (r for r in self._transcript.results if r.seconds is None and not r.ok)
             return not any(result.tool in web and not result.problem for result in unrun)
-        return not self._menu.hint(spec).sums or bool(self._transcript.numbers)
+        return spec.role != "sums" or bool(self._transcript.numbers)
 
     def _use_a_tool(
         self, turns: list[str], tools: dict[str, ToolSpec], tries: int = 1
@@ -89,7 +89,7 @@ class GuidedStep:
                 thought, name = yield from self._think(again, searches)
             if not (spec := offered.pop(name, None)):
                 break
-            if self._menu.hint(spec).sums and self._is_a_word_problem():
+            if spec.role == "sums" and self._is_a_word_problem():
                 thought = yield from self._work_out()
             if calls := (yield from self._act(spec, thought)):
                 return Reply(thought, calls)
@@ -114,7 +114,7 @@ class GuidedStep:
         if not self._menu.own or spec.name in self._menu.own:
             return False
         failed = any(not result.ok for result in self._transcript.results[-1:])
-        return failed or self._menu.hint(spec).is_a_catch_all
+        return failed or spec.role == "catch-all"
 
     def _searches_passed_over(self, offered: dict[str, ToolSpec]) -> list[str]:
         """Where it would answer a question from memory. Small talk is left alone."""
@@ -134,7 +134,7 @@ class GuidedStep:
 
     def _act(self, spec: ToolSpec, thought: str) -> Stream[tuple[ToolCall, ...]]:
         """The calls to one tool, less those that have been made."""
-        if self._menu.hint(spec).reads == "tables":
+        if spec.role == "tables":
             written = yield from self._write_query(thought)
         else:
             written = yield from self._write_arguments(spec, thought)

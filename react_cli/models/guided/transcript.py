@@ -152,12 +152,7 @@ class Transcript:
     def _was_a_detour(self, call: ToolResult) -> bool:
         """Whether a built-in's lookup failed. A failed action is never kept from the answer."""
         spec = self._menu.tools.get(call.tool)
-        return (
-            not call.ok
-            and spec is not None
-            and bool(self._menu.hint(spec).line)
-            and not spec.confirm
-        )
+        return not call.ok and spec is not None and spec.builtin and not spec.confirm
 
     def _line(self, result: ToolResult) -> str:
         text, spec = result.observation, self._menu.tools.get(result.tool)

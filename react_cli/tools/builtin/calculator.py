@@ -13,6 +13,7 @@ from react_cli.errors import ToolError
 from react_cli.files.numbers import CURRENCY_SIGNS, GROUPERS, UNSIGNED
 from react_cli.messages import with_notes
 from react_cli.tools.builtin._dates import Duration, Instant, Timely, with_placeholders
+from react_cli.tools.tool import tool
 
 _Number = Fraction | float
 _MAX_DIGITS = 4000
@@ -39,8 +40,9 @@ _SHORTHAND = (
 )
 
 
+@tool(hint="Work out a sum of known numbers.", role="sums")
 def calculator(expression: str) -> str:
-    """Work out arithmetic or dates exactly, such as (2 + 3) * sqrt(16) or 2027-03-01 - today."""
+    """Exact arithmetic or dates: 2027-03-01 - today."""
     if len(expression) > _MAX_LENGTH:
         raise ToolError(f"The expression is longer than {_MAX_LENGTH:,} characters.")
     if len(set(expression) & set(CURRENCY_SIGNS)) > 1:

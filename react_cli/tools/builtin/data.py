@@ -6,14 +6,17 @@ from react_cli.files.tables.query import query
 from react_cli.tools.tool import tool
 
 
-@tool(confirm_argument="save_as", parallel=False)
+@tool(
+    hint="Any question on the user's tables:",
+    role="tables",
+    confirm_argument="save_as",
+    parallel=False,
+)
 def query_data(
     path: str, sql: str = "", save_as: str = "", chart: str = "", _typed: Sequence[str] = ()
 ) -> str:
-    """Run SQL on a CSV, Excel, JSON, Parquet or SQLite file (table a for a.csv), or on a folder of them to join. No sql lists the columns.
+    """SQL on a table file (a.csv is a) or folder. No sql lists columns.
 
-    Args:
-        save_as: A new file for the result.
-        chart: bar, line or scatter.
-    """  # noqa: E501
+    chart: bar, line or scatter.
+    """
     return query(path, sql, save_as, chart, _typed)

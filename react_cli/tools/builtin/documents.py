@@ -9,10 +9,12 @@ from react_cli.files.search import search
 from react_cli.files.workspace import listing, resolve
 from react_cli.messages import with_notes
 from react_cli.tools.results import MAX_RESULT_CHARS, as_text
+from react_cli.tools.tool import tool
 
 
+@tool(hint="Show a file that the question names, or list a folder.", role="catch-all")
 def read_file(path: str, line: int = 1, raw: bool = False, _typed: Sequence[str] = ()) -> str:
-    """Read any document or list a folder. line=-9 gives its last 9 lines."""
+    """Read any document or folder. line=-9: the last 9."""
     file = resolve(path, _typed)
     try:
         if file.is_dir():
@@ -25,7 +27,8 @@ def read_file(path: str, line: int = 1, raw: bool = False, _typed: Sequence[str]
         raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+@tool(hint="Search the user's documents:", role="documents")
 def search_documents(query: str) -> str:
-    """Search the user's own files, notes and documents."""
+    """Search the user's files."""
     passages, notes = search(query)
     return with_notes("\n\n".join(passages) or "No results. Try other words.", notes)

@@ -21,9 +21,9 @@ _MOST_REDIRECTS = 5
 _CARRIES_IPV4 = ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96")
 
 
-@tool(url_argument="url", web=True)
+@tool(hint="Open a web address.", url_argument="url", web=True)
 def fetch_url(url: str, _typed: Sequence[str] = ()) -> str:
-    """Read the main text of a web page or document."""
+    """Read a web page."""
     import httpx2
 
     deadline = time.monotonic() + _MOST_SECONDS

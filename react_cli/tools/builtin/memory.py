@@ -10,15 +10,16 @@ _RELATED = 0.25
 _index = Index(connect())  # in memory, so that a forgotten fact is in no file
 
 
-@tool(confirm=True)
+@tool(hint="Save a note, when the user says to remember it.", confirm=True)
 def remember(fact: str) -> str:
-    """Save a fact for later conversations."""
+    """Save a fact for later chats."""
     memory.add(fact)
     return "Remembered."
 
 
+@tool(hint="What the user once asked you to remember.", role="memories")
 def recall(query: str) -> str:
-    """Look up facts that the user asked you to remember. An empty query lists all."""
+    """Find saved facts. An empty query lists all."""
     newest_first = memory.load()[::-1]
     if not newest_first or not any(map(str.isalnum, query)):
         return "\n".join(newest_first) or "Nothing has been remembered yet."

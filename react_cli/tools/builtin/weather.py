@@ -45,9 +45,9 @@ _STATES = {  # the service knows them only by their full names
 }
 
 
-@tool(web=True)
+@tool(hint="The weather outdoors in a city.", web=True)
 def get_weather(city: str, days: int = 0) -> str:
-    """Get a city's weather (temperature, rain, wind), and a forecast if days is given."""
+    """Weather now, or a forecast."""
     place, notes = _find_place(city)
     if days > _MOST_DAYS:
         days = _MOST_DAYS

@@ -15,9 +15,9 @@ _BRAVE_TURN = threading.Lock()
 _Hit = tuple[str, str, str]  # title, address, excerpt
 
 
-@tool(web=True)
+@tool(hint="Recent news on the web.", role="catch-all", web=True)
 def web_search(query: str) -> str:
-    """Search the web for recent news and pages."""
+    """Search the web."""
     engines = {"TAVILY_API_KEY": _tavily, "BRAVE_API_KEY": _brave, "SEARXNG_URL": _searxng}
     setting = next((name for name in engines if os.environ.get(name)), None)
     hits = engines[setting](query, os.environ[setting]) if setting else _keyless(query)

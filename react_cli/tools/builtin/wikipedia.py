@@ -21,9 +21,9 @@ _QUERY = {
 }
 
 
-@tool(web=True)
+@tool(hint="Public facts about famous people and places.", role="catch-all", web=True)
 def search_wikipedia(query: str) -> str:
-    """Look up facts about people, places and things on Wikipedia."""
+    """Look up facts."""
     url = os.environ.get("REACT_WIKIPEDIA_URL", "https://en.wikipedia.org/w/api.php")
     found = request_json("Wikipedia", url, params=_QUERY | {"gsrsearch": query})
     if "error" in found:

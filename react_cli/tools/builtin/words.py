@@ -1,6 +1,9 @@
 """Counting words."""
 
+from react_cli.tools.tool import tool
 
+
+@tool(hint="Count the words of a quoted text.")
 def word_count(text: str) -> int:
-    """Count the words in a text."""
+    """Count words."""
     return sum(any(map(str.isalnum, word)) for word in text.split())
