@@ -18,9 +18,9 @@ from react_cli.messages import ToolSpec
 from react_cli.tools.schema import legal_name
 
 TASKS = rivals.HERE / "tasks"
-BLIND_EVERYDAY = {"budget", "deploys", "handbook", "helpdesk", "project"}  # drawn by lot
+BLIND_EVERYDAY = {"backups", "conference", "fleet", "newsletter", "shelter"}
 BLIND_CHAINS = {"bank", "cinema", "clinic", "farm", "garage", "kitchen", "museum", "school"}
-SPENT = {"everyday": 16, "chains": 20}  # the first of those, which were looked at and tuned on
+SPENT_CHAINS, SPENT_ROWS = 40, 6  # the first of a blind part, which were looked at and tuned on
 _ADMISSION = re.compile(
     r"(?i)(could|can|did|do|does)( ?not|n?['’]t) (find|know|have|hold|contain|include|see|exist)"
     r"|unable to|not (found|available|provided|mentioned|listed|specified)"
@@ -94,22 +94,22 @@ def _own_tasks(listed, files):
     ]
 
 
-def everyday(_, blind):
+def everyday(blind):
     tasks = []
     for listed in sorted(TASKS.glob("everyday/*.jsonl")):
         if (listed.stem in BLIND_EVERYDAY) == blind:
             folder = listed.with_suffix("")
             files = [p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc"]
             tasks += _own_tasks(listed, {p.relative_to(folder).as_posix(): p for p in files})
-    return _shuffled(tasks)[SPENT["everyday"] * blind :]
+    return _shuffled(tasks)
 
 
-def chains(_, blind):
+def chains(blind):
     tasks = []
     for listed in sorted(TASKS.glob("*/tasks.jsonl")):
         if (listed.parent.name in BLIND_CHAINS) == blind:
             tasks += _own_tasks(listed, {"tools.d/tools.py": listed.with_name("tools.py")})
-    return _shuffled(tasks)[SPENT["chains"] * blind :]
+    return _shuffled(tasks)[SPENT_CHAINS * blind :]
 
 
 def _plain(text):
@@ -199,7 +199,7 @@ def _fits(args, accepted):
     )
 
 
-def bfcl(data, category, blind):
+def bfcl(category, data, blind):
     """Scored on the first step's calls to the row's own functions."""
     name = f"BFCL_v4_{category}.json"
     truths = data / "bfcl" / "possible_answer" / name
@@ -226,7 +226,8 @@ def bfcl(data, category, blind):
 
 
 def load(name, data, blind):
-    if name.startswith("bfcl-"):
-        return bfcl(data, name.removeprefix("bfcl-"), blind)
-    sets = everyday, chains, xquad, hotpotqa, wikitablequestions, gsm8k
-    return {each.__name__: each for each in sets}[name](data, blind)
+    if name in ("everyday", "chains"):
+        return (everyday if name == "everyday" else chains)(blind)
+    public = {each.__name__: each for each in (xquad, hotpotqa, wikitablequestions, gsm8k)}
+    read = public.get(name) or partial(bfcl, name.removeprefix("bfcl-"))
+    return read(data, blind)[SPENT_ROWS * blind :]
