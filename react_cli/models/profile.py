@@ -13,12 +13,11 @@ from react_cli.models.presets import Endpoint
 from react_cli.models.protocols.native import NativeProtocol
 from react_cli.models.protocols.text import TextProtocol
 from react_cli.models.protocols.wire import Completion
-from react_cli.models.quirks import Quirks, recall, remember, without_old_images
+from react_cli.models.quirks import CAP_NAMES, Quirks, recall, remember, without_old_images
 from react_cli.models.transport import Transport
 from react_cli.models.window import Window, dropped_the_tools
 
 _USUAL_PORTS = {"11434": "ollama", "1234": "lmstudio"}
-_CAP_NAMES = {"max_tokens", "max_completion_tokens"}
 # Temperature 0 makes calls repeatable, but reasoning models loop at it, as their makers warn.
 _TEMPERATURES = {
     r"qwen-?[3-9]|qwq|deepseek-r1|openthinker": 0.6,
@@ -80,7 +79,8 @@ class Profile:
     def body(self, request: Json) -> Json:
         endpoint, quirks = self.endpoint, self.quirks
         usual_effort = endpoint.preset.default_effort if self._is_default else None
-        cap = None if "cap" in quirks.left_out else self._cap
+        options, left_out = self._settings.options, quirks.left_out
+        cap = None if "cap" in left_out or options.keys() & CAP_NAMES else self._cap
         optional: dict[str, Any] = {
             "temperature": self._temperature,
             "reasoning_effort": quirks.reasoning_effort or usual_effort,
@@ -89,22 +89,20 @@ class Profile:
             "stream_options": None if endpoint.provider == "groq" else {"include_usage": True},
         }
         if quirks.responses_api:
-            effort = self._settings.options.get("reasoning_effort")
+            effort = options.get("reasoning_effort")
             optional["reasoning"] = {"summary": "auto"} | ({"effort": effort} if effort else {})
         if endpoint.provider == "local":
             optional["chat_template_kwargs"] = {"enable_thinking": False}
         if endpoint.provider == "openrouter" and "claude" in endpoint.model:
             optional["cache_control"] = {"type": "ephemeral"}  # the others cache unasked
-        if (options := self._settings.options).keys() & _CAP_NAMES:
-            optional[quirks.cap_name or endpoint.preset.cap_name] = None
         body: Json = {"model": endpoint.model, "stream": True} | optional | options | request
-        if "old_images" in quirks.left_out:
+        if "old_images" in left_out:
             body["messages"] = without_old_images(body["messages"])
-        return {k: v for k, v in body.items() if v is not None and k not in quirks.left_out}
+        return {k: v for k, v in body.items() if v is not None and k not in left_out}
 
     def options_in(self, body: Json) -> Json:
         """The user's options, for an API of another form, less those that it names otherwise."""
-        names = self._settings.options.keys() - {*_CAP_NAMES, "reasoning_effort"}
+        names = self._settings.options.keys() - {*CAP_NAMES, "reasoning_effort"}
         return {name: value for name, value in body.items() if name in names}
 
     @property
@@ -162,7 +160,8 @@ class Profile:
 
     def confirm(self) -> None:
         """A request passed, so what was guessed for it is a fact."""
-        self._learn(**vars(self.quirks))
+        if self.quirks != self._proved:
+            self._learn(**vars(self.quirks))
 
     def take_back(self) -> None:
         self._set_quirks(self._proved)

@@ -9,7 +9,7 @@ from react_cli.models.failures import Failure
 from react_cli.models.protocols.wire import TOOL_IMAGES
 
 _FILE = "learned.json"
-_CAPS = ("max_tokens", "max_completion_tokens")
+CAP_NAMES = ("max_tokens", "max_completion_tokens")
 # What a request can do without, and the words by which an error names it.
 _OPTIONAL = {
     **{name: name for name in ("stream_options", "temperature", "tool_choice", "grammar")},
@@ -85,7 +85,7 @@ def _from_record(noted: object) -> Quirks:
     return replace(
         quirks,
         refused=tuple(name for name in quirks.refused if name in (*_OPTIONAL, "cap")),
-        cap_name=quirks.cap_name if quirks.cap_name in _CAPS else "",
+        cap_name=quirks.cap_name if quirks.cap_name in CAP_NAMES else "",
         window=max(0, quirks.window),
     )
 
@@ -119,7 +119,7 @@ def adapt(quirks: Quirks, failure: Failure, sent: Json) -> Quirks:
     if "tools" in sent and (failure.param == "tools" or _NO_TOOLS.search(words)):
         too_many_or_bad = re.search("invalid schema|too long|maximum", words)
         return quirks if too_many_or_bad else replace(quirks, text_only=True)
-    for cap, other in (_CAPS, _CAPS[::-1]):
+    for cap, other in (CAP_NAMES, CAP_NAMES[::-1]):
         if cap in sent and (cap in words or "max_output_tokens" in words):
             if _OUT_OF_RANGE.search(words):
                 return add("unsuited", "cap")

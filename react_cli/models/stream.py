@@ -28,15 +28,17 @@ class Assembler:
         self._completion = Completion()
         self._text: list[str] = []
         self._reasoning: list[str] = []
-        self._arguments: dict[int, list[str]] = {}  # by place in the completion's calls
+        self._arguments: list[list[str]] = []  # the pieces of each of the completion's calls
         self._place_of_index: dict[Any, int] = {}
         self._length = 0
         self.size = 0  # of what has been written, blanks apart
 
     def add(self, chunk: Any) -> tuple[str, str]:
         """Take a chunk in, and return the reasoning and the text that are new in it."""
+        if chunk == {}:  # a keep-alive
+            return "", ""
         with expecting_a_chat_api():
-            return self._add(chunk) if chunk != {} else ("", "")
+            return self._add(chunk)
 
     def _add(self, chunk: Any) -> tuple[str, str]:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
@@ -72,8 +74,8 @@ class Assembler:
         completion.reasoning = well_formed("".join(self._reasoning))
         if "reasoning_content" in completion.provider_data:
             completion.provider_data["reasoning_content"] = completion.reasoning
-        for place, call in enumerate(completion.calls):
-            call.arguments = well_formed("".join(self._arguments[place]))
+        for call, pieces in zip(completion.calls, self._arguments, strict=True):
+            call.arguments = well_formed("".join(pieces))
         return completion
 
     def _add_provider_data(self, delta: Json) -> None:
@@ -106,14 +108,15 @@ class Assembler:
         if place is None:
             place = len(calls)
             calls.append(WireCall())
-            self._arguments[place] = []
+            self._arguments.append([])
             self._count(name or " ")
         self._place_of_index[index] = place
         call = calls[place]
         call.id, call.name = call.id or call_id or "", call.name or name or ""
         call.extra |= fragment.get("extra_content") or {}
-        self._arguments[place] += [arguments] if arguments else []
-        self._count(arguments)
+        if arguments:
+            self._arguments[place].append(arguments)
+            self._count(arguments)
 
     def _count(self, written: str) -> None:
         self._length += len(written)

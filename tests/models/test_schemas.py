@@ -10,6 +10,7 @@ from servers import Http, call, error
 
 from react_cli import ReactError, events
 from react_cli.models.protocols.schemas import acceptable
+from react_cli.tools.schema import compact
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
@@ -71,7 +72,7 @@ def parts(form):
     ],
 )
 def test_schemas_take_a_plain_form(original, expected):
-    assert acceptable(original) == expected
+    assert acceptable(compact(original)) == expected
 
 
 def test_gemini_gets_only_the_keywords_that_it_knows():
@@ -87,7 +88,7 @@ def test_references_that_multiply_stay_small():
     names = {
         f"d{n}": record(**{k: {"$ref": f"#/$defs/d{n + 1}"} for k in "abcdef"}) for n in range(30)
     }
-    assert len(json.dumps(acceptable({"$ref": "#/$defs/d0", "$defs": names}))) < 100_000
+    assert len(json.dumps(acceptable(compact({"$ref": "#/$defs/d0", "$defs": names})))) < 100_000
 
 
 NAMES = st.sampled_from("abc")

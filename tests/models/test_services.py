@@ -37,6 +37,16 @@ def test_an_answer_that_ends_at_the_limit_is_marked(model, finish):
     assert reply().cut_off and "cut off" in reply().problem and not reply().cut_off
 
 
+@pytest.mark.parametrize("protocol", ["native", "text"])
+def test_a_call_that_the_limit_cut_before_its_arguments_never_runs(model, agent, protocol):
+    def wipe(table: str = "all"): ...
+
+    begun = delta("length", tool_calls=[{"index": 0, "id": "a", "function": {"name": "wipe"}}])
+    model.play(Sse([begun]), "Final Answer: no")
+    [cut] = agent("mistral:m", tools=[wipe], protocol=protocol).run("go").calls
+    assert not cut.ok and "cut off" in cut.observation
+
+
 def test_groq_gets_a_cap_above_its_own_that_yields_to_the_free_tier(model, agent):
     def rule(body):
         asked = len(json.dumps(body)) // 4 + body["max_completion_tokens"]

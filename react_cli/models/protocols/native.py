@@ -24,6 +24,7 @@ from react_cli.models.protocols.wire import (
     LAST_TURN,
     TOOL_IMAGES,
     Completion,
+    Listing,
     Transcript,
     from_user,
     user_message,
@@ -48,7 +49,7 @@ class NativeProtocol:
         self._origin, self._needs, self._refused = origin, needs, refused
         self._transcript = Transcript(self._render)
         self._is_gemini = is_gemini
-        self._offered: tuple[tuple[ToolSpec, ...], list[Json]] = (), []
+        self._definitions = Listing(self._define)
 
     def request(self, prompt: Prompt) -> Json:
         system = f"{_SYSTEM if prompt.tools else 'Answer the user.'}\n\n{prompt.system}".strip()
@@ -62,19 +63,11 @@ class NativeProtocol:
                 body["tool_choice"] = "none"
         return body
 
-    def _definitions(self, tools: tuple[ToolSpec, ...]) -> list[Json]:
-        known, definitions = self._offered
-        if tools != known:
-            functions = (spec.definition | {"parameters": self._parameters(spec)} for spec in tools)
-            definitions = [{"type": "function", "function": each} for each in functions]
-            self._offered = tools, definitions
-        return definitions
-
-    def _parameters(self, spec: ToolSpec) -> Json:
+    def _define(self, spec: ToolSpec) -> Json:
         form = acceptable(spec.parameters, self._is_gemini)
         for field in form["properties"].values() if spec.builtin else ():
             field.pop("default", None)  # ours are all the obvious ones
-        return form
+        return {"type": "function", "function": spec.definition | {"parameters": form}}
 
     def read(self, completion: Completion, tools: ToolIndex) -> Reply:
         is_calls_alone = completion.calls and not completion.text
@@ -86,9 +79,7 @@ class NativeProtocol:
             return replace(as_text, provider_data=provider_data)
         calls, extras = [], {}
         for wire in completion.calls:
-            call = tools.call(wire.name, wire.arguments)
-            if completion.finish == "length" and not wire.arguments.rstrip().endswith("}"):
-                call = replace(call, problem=CUT_OFF)
+            call = completion.checked(wire, tools)
             call = replace(call, id=wire.id) if wire.id and wire.id not in extras else call
             calls.append(call)
             extras[call.id] = wire.extra
@@ -132,6 +123,7 @@ class NativeProtocol:
         messages = [said | {"content": thought or None, "tool_calls": calls}, *results]
         if step.images:  # only a user's message holds them, and some servers let none follow a tool
             between = {"role": "assistant", "content": "I will look at the images."}
-            between |= {"reasoning_content": ""} if "reasoning_content" in self._needs else {}
+            if "reasoning_content" in self._needs:
+                between["reasoning_content"] = ""
             messages += [between, from_user(TOOL_IMAGES, step.images)]
         return with_last_words(messages, step.note) if step.note else messages

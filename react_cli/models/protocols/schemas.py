@@ -1,18 +1,14 @@
 """A tool's JSON Schema, in the plain form that providers accept.
 
 The form allows all that the original does, and arguments are checked against the original. What
-the form cannot hold is put in words, where a model would need it.
+the form cannot hold is put in words, where a model would need it. References were written out when
+the tool was described, by `tools.schema.compact`.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count
 from typing import Any
-from urllib.parse import unquote
 
 from react_cli.messages import Json, to_json
 
-_MOST_REFERENCES = 200  # each is written out in full, and they can multiply
 _MOST_DEPTH = 20
 _KEPT = {"type", "description", "default", "enum", "minimum", "maximum", "minItems", "maxItems"}
 _KEPT |= {"minLength", "maxLength", "pattern"}
@@ -23,87 +19,65 @@ _BEYOND_GEMINI |= {"examples"}
 
 def acceptable(schema: Json, for_gemini: bool = False) -> Json:
     """An object with `properties`, and with no choice at its root."""
-    root = _without_choices(_Rewriter(schema, for_gemini).rewrite(schema, ("#",), 0))
+    root = _without_choices(_rewritten(schema, for_gemini, 0))
     kept = ("description", "properties", "required", "additionalProperties")
     shape = {"type": "object", "properties": {}}
     return _requiring_only_its_own(shape | {key: root[key] for key in kept if key in root})
 
 
-class _Rewriter:
-    def __init__(self, root: Json, for_gemini: bool) -> None:
-        self._root, self._for_gemini = root, for_gemini
-        self._references = count()
+def _nested(schema: Any, for_gemini: bool, depth: int) -> Json:
+    form = _rewritten(schema, for_gemini, depth + 1)
+    form["anyOf"] = [_requiring_only_its_own(choice) for choice in form.get("anyOf", ())]
+    if not (form["anyOf"] and all(form["anyOf"])):  # no choices, or one that allows anything
+        del form["anyOf"]
+    return _requiring_only_its_own(form)
 
-    def nested(self, schema: Any, within: tuple[str, ...], depth: int) -> Json:
-        form = self.rewrite(schema, within, depth + 1)
-        form["anyOf"] = [_requiring_only_its_own(choice) for choice in form.get("anyOf", ())]
-        if not (form["anyOf"] and all(form["anyOf"])):  # no choices, or one that allows anything
-            del form["anyOf"]
-        return _requiring_only_its_own(form)
 
-    def rewrite(self, schema: Any, within: tuple[str, ...], depth: int) -> Json:
-        """`within` holds the references that are being written out."""
-        if not isinstance(schema, dict) or depth > _MOST_DEPTH:
-            return {}
-        kept = _KEPT if self._for_gemini else _KEPT | _BEYOND_GEMINI
-        form = {key: value for key, value in schema.items() if key in kept}
-        if "const" in schema:
-            form["enum"] = [schema["const"]]
-        form |= self._fields(schema, within, depth) | self._items(schema, within, depth)
-        if choices := _listed(schema.get("anyOf") or schema.get("oneOf")):
-            possible = (choice for choice in choices if choice is not False)
-            form["anyOf"] = [self.rewrite(choice, within, depth + 1) for choice in possible]
-        for part in _listed(schema.get("allOf")):
-            form = _both(form, self.rewrite(part, within, depth + 1))
-        if isinstance(reference := schema.get("$ref"), str):
-            form = _both(form, self._referred(reference, within, depth))
-        if places := _listed(schema.get("prefixItems") or schema.get("items")):
-            form = _saying(form, f"In order: {', '.join(map(_kind, places))}.")
-        return _for_gemini(form) if self._for_gemini else form
-
-    def _fields(self, schema: Json, within: tuple[str, ...], depth: int) -> Json:
-        form: Json = {}
-        if isinstance(fields := schema.get("properties"), dict):
-            form["properties"] = {
-                name: self.nested(field, within, depth)
-                for name, field in fields.items()
-                if field is not False
-            }
-        if required := _listed(schema.get("required")):
-            form["required"] = required
-        others = schema.get("additionalProperties")
-        if others is not None and not self._for_gemini:
-            is_flag = isinstance(others, bool)
-            form["additionalProperties"] = others if is_flag else self.nested(others, within, depth)
-        return form
-
-    def _items(self, schema: Json, within: tuple[str, ...], depth: int) -> Json:
-        """Every array needs `items`. A tuple's are any of its places."""
-        items, kind = schema.get("items"), schema.get("type")
-        if places := _listed(schema.get("prefixItems") or items):
-            choices = places + ([items] if isinstance(items, dict) else [])
-            distinct = list({to_json(choice): choice for choice in choices}.values())
-            items = distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
-        elif items is None and "array" not in (_listed(kind) or [kind]):
-            return {}
-        return {"items": self.nested(items, within, depth)}
-
-    def _referred(self, reference: str, within: tuple[str, ...], depth: int) -> Json:
-        with suppress(LookupError, TypeError, ValueError):
-            target: Any = self._root
-            for step in _steps(reference):
-                target = target[int(step) if isinstance(target, list) else step]
-            if reference in within or next(self._references) > _MOST_REFERENCES:
-                target = {"type": target["type"]}
-            return self.rewrite(target, (*within, reference), depth + 1)
+def _rewritten(schema: Any, for_gemini: bool, depth: int) -> Json:
+    if not isinstance(schema, dict) or depth > _MOST_DEPTH:
         return {}
+    kept = _KEPT if for_gemini else _KEPT | _BEYOND_GEMINI
+    form = {key: value for key, value in schema.items() if key in kept}
+    if "const" in schema:
+        form["enum"] = [schema["const"]]
+    form |= _fields(schema, for_gemini, depth) | _items(schema, for_gemini, depth)
+    if choices := _listed(schema.get("anyOf") or schema.get("oneOf")):
+        possible = (choice for choice in choices if choice is not False)
+        form["anyOf"] = [_rewritten(choice, for_gemini, depth + 1) for choice in possible]
+    for part in _listed(schema.get("allOf")):
+        form = _both(form, _rewritten(part, for_gemini, depth + 1))
+    if places := _listed(schema.get("prefixItems") or schema.get("items")):
+        form = _saying(form, f"In order: {', '.join(map(_kind, places))}.")
+    return _for_gemini(form) if for_gemini else form
 
 
-def _steps(reference: str) -> Iterator[str]:
-    start, *steps = unquote(reference).split("/")
-    if start != "#":
-        raise LookupError(reference)  # in another document
-    return (step.replace("~1", "/").replace("~0", "~") for step in steps)
+def _fields(schema: Json, for_gemini: bool, depth: int) -> Json:
+    form: Json = {}
+    if isinstance(fields := schema.get("properties"), dict):
+        form["properties"] = {
+            name: _nested(field, for_gemini, depth)
+            for name, field in fields.items()
+            if field is not False
+        }
+    if required := _listed(schema.get("required")):
+        form["required"] = required
+    others = schema.get("additionalProperties")
+    if others is not None and not for_gemini:
+        is_flag = isinstance(others, bool)
+        form["additionalProperties"] = others if is_flag else _nested(others, for_gemini, depth)
+    return form
+
+
+def _items(schema: Json, for_gemini: bool, depth: int) -> Json:
+    """Every array needs `items`. A tuple's are any of its places."""
+    items, kind = schema.get("items"), schema.get("type")
+    if places := _listed(schema.get("prefixItems") or items):
+        choices = places + ([items] if isinstance(items, dict) else [])
+        distinct = list({to_json(choice): choice for choice in choices}.values())
+        items = distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+    elif items is None and "array" not in (_listed(kind) or [kind]):
+        return {}
+    return {"items": _nested(items, for_gemini, depth)}
 
 
 def _listed(value: Any) -> list[Any]:

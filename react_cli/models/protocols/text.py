@@ -11,6 +11,7 @@ from react_cli.models.protocols.wire import (
     LAST_TURN,
     TOOL_IMAGES,
     Completion,
+    Listing,
     Transcript,
     from_user,
     user_message,
@@ -18,6 +19,7 @@ from react_cli.models.protocols.wire import (
 )
 from react_cli.tools.arguments import signature
 
+_SYSTEM = "Answer the user. Take facts and arithmetic from tools; never make up a result."
 _FORMAT = """To use a tool, write these three lines and stop. I will reply with its Observation.
 Thought: one short sentence
 Action: the tool's name
@@ -47,14 +49,14 @@ class TextProtocol:
     def __init__(self, with_example: bool, with_grammar: bool) -> None:
         self._with_grammar = with_grammar
         self._example = [_EXAMPLE] if with_example else []
-        self._transcript = Transcript(_render)
+        self._transcript, self._descriptions = Transcript(_render), Listing(_describe)
 
     def request(self, prompt: Prompt) -> Json:
-        parts = ["Answer the user. Take facts and arithmetic from tools; never make up a result."]
+        parts = ["Answer the user."]
         if prompt.tools:
-            parts += ["Tools:\n" + "\n".join(map(_describe, prompt.tools)), _FORMAT, *self._example]
-        system = "\n\n".join([*(parts if prompt.tools else ["Answer the user."]), prompt.system])
-        messages = [{"role": "system", "content": system.strip()}]
+            tools = "\n".join(["Tools:", *self._descriptions(prompt.tools)])
+            parts = [_SYSTEM, tools, _FORMAT, *self._example]
+        messages = [{"role": "system", "content": "\n\n".join([*parts, prompt.system]).strip()}]
         messages += self._transcript(prompt.messages)
         if prompt.last_turn:
             messages = with_last_words(messages, f"{LAST_TURN} Begin it with Final Answer:")
@@ -64,7 +66,7 @@ class TextProtocol:
     def read(self, completion: Completion, tools: ToolIndex) -> Reply:
         reply = read_reply(completion.text, tools, native=not tools.specs)
         if completion.calls:  # some models make native calls whatever they are told
-            calls = tuple(tools.call(call.name, call.arguments) for call in completion.calls)
+            calls = tuple(completion.checked(wire, tools) for wire in completion.calls)
             return Reply(reply.thought or reply.answer or "", calls)
         if reply.calls and completion.finish == "length":
             return replace(reply, calls=(), problem=CUT_OFF)
@@ -98,7 +100,9 @@ def _render(message: Message) -> list[Json]:
     heard = [f"Observation: {call.observation}" for call in message.calls]
     if message.note:
         heard.append(message.note if heard else f"Observation: {message.note}")
+    if message.images:
+        heard.append(TOOL_IMAGES)
     return [
         {"role": "assistant", "content": message.rejected.strip() or "\n".join(said) or "(empty)"},
-        from_user("\n".join(heard + [TOOL_IMAGES] * bool(message.images)), message.images),
+        from_user("\n".join(heard), message.images),
     ]

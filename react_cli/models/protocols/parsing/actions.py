@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from react_cli.messages import Reply, ToolSpec
+from react_cli.messages import Json, Reply, ToolSpec
 from react_cli.models.protocols.parsing.calls import (
     ANSWER_NAMES,
     APOSTROPHE,
@@ -12,7 +12,7 @@ from react_cli.models.protocols.parsing.calls import (
     answer_text,
     is_nothing,
     plain_name,
-    read_blobs,
+    read_declared,
     read_tags,
     starts_an_object,
 )
@@ -25,6 +25,7 @@ from react_cli.models.protocols.parsing.markers import (
     marker_at,
     skip,
 )
+from react_cli.tools.arguments import Arguments
 
 _BLANK = re.compile(r"\s*+")
 _GAP = re.compile(r"(?:\s++|```\w*+[ \t]*+(?=\n))*+")
@@ -49,9 +50,7 @@ def read_action(text: str, marker: Marker, tools: ToolIndex) -> tuple[Reply, int
     if OPENER.match(text, at):
         return read_tags(text, at, tools)
     if blob := _BEFORE_A_BLOB.match(text, at):
-        found = read_blobs(text, blob.end(), tools, declared=True)
-        assert found is not None  # a declared call is read or refused
-        return found
+        return read_declared(text, blob.end(), tools)
     if (labelled := marker_at(text, at)) and not tools.find(labelled.word):
         return Reply(), at  # an empty action, or `Action: Final Answer: ...`
     input_marker, head_end = _find_input(text, at)
@@ -76,12 +75,15 @@ def read_action(text: str, marker: Marker, tools: ToolIndex) -> tuple[Reply, int
         given, attached_end = _read_attached(text, head_end if whole_head else name.end(), answers)
         end = max(end, attached_end)
     if answers:
-        values = given if isinstance(given, str | dict) else given.named or given.positional[:1]
-        answer = answer_text(
-            values[0] if isinstance(values, list) and values else values or "", tools
-        )
-        return Reply(answer=answer.strip() or None), end
+        return Reply(answer=answer_text(_sole_value(given), tools).strip() or None), end
     return Reply(calls=(tools.call(tool, given),)), end
+
+
+def _sole_value(given: str | Json | Arguments) -> Any:
+    """Of `finish("x")` and its like."""
+    if isinstance(given, Arguments):
+        given = given.named or next(iter(given.positional), "")
+    return "" if given == {} else given
 
 
 def _answer_in(text: str, tools: ToolIndex) -> str:

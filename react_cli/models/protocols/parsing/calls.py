@@ -145,35 +145,46 @@ def _read_unquoted_keywords(spec: ToolSpec, text: str) -> Arguments:
     return Arguments([], named)
 
 
-def read_blobs(text: str, at: int, tools: ToolIndex, declared: bool) -> tuple[Reply, int] | None:
-    """The run of blobs at `at` and its end, or None if this JSON is only data.
+def read_declared(text: str, at: int, tools: ToolIndex) -> tuple[Reply, int]:
+    """The run of blobs at `at`, which a marker or tag has announced as a call, and its end."""
+    values, end = _run_of_values(text, at)
+    if (reply := _as_reply(values, tools, declared=True)) is None:
+        raise Unreadable('A call needs a "name" and its "arguments".')
+    return reply, end
 
-    `declared` says that a marker or tag has already announced a call.
-    """
-    scanner = Scanner(text, at)
-    values: list[Any] = []
+
+def read_blobs(text: str, at: int, tools: ToolIndex) -> tuple[Reply, int] | None:
+    """The run of blobs at `at` and its end, or None if this JSON is only data."""
     try:
-        while gap := _BETWEEN.match(text, scanner.at):
-            if values and text[gap.end()] != "{":
-                break
-            scanner.at = gap.end()
-            values.append(scanner.value())
+        values, end = _run_of_values(text, at)
     except Unreadable:
         begun = _BEGINS_A_CALL.match(text, at)
-        if declared or (begun and (tools.find(begun[1]) or plain_name(begun[1]) in ANSWER_NAMES)):
+        if begun and (tools.find(begun[1]) or plain_name(begun[1]) in ANSWER_NAMES):
             raise
         return None
-    if not declared and all(map(tools.is_the_answer, values)):
+    if all(map(tools.is_the_answer, values)):
         return None
+    reply = _as_reply(values, tools, declared=False)
+    return (reply, end) if reply else None
+
+
+def _run_of_values(text: str, at: int) -> tuple[list[Any], int]:
+    scanner = Scanner(text, at)
+    values: list[Any] = []
+    while (gap := _BETWEEN.match(text, scanner.at)) and (not values or text[gap.end()] == "{"):
+        scanner.at = gap.end()
+        values.append(scanner.value())
+    return values, scanner.at
+
+
+def _as_reply(values: list[Any], tools: ToolIndex, declared: bool) -> Reply | None:
+    """None unless each of them is a call or an answer."""
     blobs = _unwrap(values)
     replies = [reply for blob in blobs if (reply := _read_blob(blob, tools, declared))]
     if not replies or len(replies) < len(blobs):
-        if declared:
-            raise Unreadable('A call needs a "name" and its "arguments".')
         return None
-    calls: tuple[ToolCall, ...] = tuple(call for reply in replies for call in reply.calls)
-    answer = None if calls else replies[0].answer
-    return Reply(replies[0].thought, calls, answer), scanner.at
+    calls = tuple(call for reply in replies for call in reply.calls)
+    return Reply(replies[0].thought, calls, None if calls else replies[0].answer)
 
 
 def _fields(blob: dict[str, Any]) -> dict[str, Any]:
@@ -216,9 +227,10 @@ def _read_blob(blob: Any, tools: ToolIndex, declared: bool) -> Reply | None:
         return Reply(thought, (tools.call(name, given if input_key else others),))
     if input_key in ("actioninput", "toolinput", "arguments"):
         is_call = len(others) == 1 or spec is not None
-    else:  # a record with a "name", or a tool's own definition, is data
-        is_call = spec is not None and len(others) == bool(input_key)
-        is_call = is_call and (bool(input_key) or named_by != "name")
+    elif input_key:  # with more fields it is a tool's own definition
+        is_call = spec is not None and len(others) == 1
+    else:  # a record with a "name" is data
+        is_call = spec is not None and not others and named_by != "name"
     return Reply(thought, (tools.call(name, given),)) if is_call else None
 
 
@@ -255,9 +267,7 @@ def _read_body(text: str, at: int, tools: ToolIndex) -> tuple[Reply, int]:
         given = scanner.arguments(")") if scanner.take("(") else scanner.value()
         calls.append(tools.call(named[1].removesuffix(".call"), given))
         at = skip(_CLOSERS, text, scanner.at)
-    found = (Reply(calls=tuple(calls)), at) if calls else read_blobs(text, at, tools, True)
-    assert found is not None  # a declared call is read or refused
-    return found
+    return (Reply(calls=tuple(calls)), at) if calls else read_declared(text, at, tools)
 
 
 def _read_function(text: str, at: int, name: str, tools: ToolIndex) -> tuple[ToolCall, int]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from react_cli.files.text import well_formed
@@ -34,9 +35,9 @@ class Scanner:
         self.text, self.at = text, at
 
     def take(self, token: str) -> bool:
-        self._skip_gap()
-        found = self.text.startswith(token, self.at)
-        self.at += len(token) * found
+        self._match(_GAP)
+        if found := self.text.startswith(token, self.at):
+            self.at += len(token)
         return found
 
     def value(self, depth: int = 0) -> Any:
@@ -78,7 +79,7 @@ class Scanner:
             raise self._expected("a name and a colon")
         return str(key), self.value(depth)
 
-    def _items(self, closer: str, read: Any) -> list[Any]:
+    def _items(self, closer: str, read: Callable[[], Any]) -> list[Any]:
         items = []
         while not self._closes(closer):
             items.append(read())
@@ -100,9 +101,6 @@ class Scanner:
         if found := self.text[self.at : self.at + 20].strip():
             return Unreadable(f"The arguments are not valid JSON: expected {what} at {found!r}.")
         return Unreadable("The arguments were cut off before their end.")
-
-    def _skip_gap(self) -> None:
-        self._match(_GAP)
 
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self.text, self.at):

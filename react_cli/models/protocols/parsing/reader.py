@@ -81,7 +81,7 @@ class _Reader:
             return False
         try:
             value = json.loads(self.text[start.end() :].removesuffix("```"))
-            found = read_blobs(self.text, start.end(), self.tools, declared=False)
+            found = read_blobs(self.text, start.end(), self.tools)
         except (ValueError, RecursionError):
             return False
         # A model that was never asked for the format means "answer" as a field like any other.
@@ -115,8 +115,8 @@ class _Reader:
                 if not (reply.calls or reply.answer):  # `Action: None`
                     if answer := self._answer_beside(resume):
                         yield at, answer
-                elif self._is_meant(at if fence is None else fence, resume, marker, fence):
-                    yield at if fence is None else fence, found
+                elif self._is_meant(start := at if fence is None else fence, resume, marker, fence):
+                    yield start, found
 
     def _call_on_line(self, marker: Marker | None, at: int) -> Found | None:
         text = self.text
@@ -127,7 +127,7 @@ class _Reader:
             return read_tags(text, start, self.tools)
         if blob := _JSON_START.match(text, at):
             self.tries += 1
-            return read_blobs(text, blob.end(), self.tools, declared=False)
+            return read_blobs(text, blob.end(), self.tools)
         return None
 
     def _action(self, marker: Marker) -> Found | None:
