@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from react_cli.files import embeddings
@@ -34,8 +35,9 @@ _WAITING = "FROM passages WHERE id > (SELECT coalesce(max(id), 0) FROM vectors)"
 # Each point of a list gets a vector of its own: one for many topics would be near to none of them.
 _POINT = re.compile(r".{25,}?(?:(?<=[.!?。])\n|\n(?=\s*(?:[-*•]|\d+[.)]) ))|.+", re.DOTALL)
 _FETCH_SECONDS = 15
-_EMBED_SECONDS = 5.0
-_BACKLOG, _BACKLOG_SECONDS = 1000, 0.3  # so many passages that no wait would cover much of them
+_EMBED_SECONDS, _BRIEF_SECONDS = 5.0, 0.3
+_BACKLOG = 1000  # so many passages that no wait would cover much of them
+_WITHIN_REACH = 350  # passages, in the longer wait on two cores
 _BATCH = 4
 _CANDIDATES = 50
 _MOST_TERMS = 50
@@ -43,6 +45,7 @@ _MOST_TERMS = 50
 _BM25_WEIGHT, _BEST_WORDS_WEIGHT = 0.01, 0.1
 _USUAL_COSINE = 0.35  # stands in for that of a match by words that is not embedded yet
 _Vector = tuple[int, bytes, int]  # a part's number, its vector, and its passage
+Stamps = dict[str, str]  # by the name of each source
 
 
 class Excerpt(NamedTuple):
@@ -74,7 +77,7 @@ class Index:
         if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
             db.executescript(_SCHEMA)
 
-    def keep_only(self, stamps: dict[str, str]) -> list[str]:
+    def keep_only(self, stamps: Stamps) -> list[str]:
         """Erase each source that is gone or has changed. Returns the names that need adding."""
         known = dict(self.db.execute("SELECT name, stamp FROM sources"))
         if stale := [(name,) for name, stamp in known.items() if stamps.get(name) != stamp]:
@@ -155,11 +158,13 @@ class Index:
     def _catch_up(self, embedder: "Embedder") -> list[str]:
         """Embed for a few seconds, and leave the rest to a thread, which no search waits for."""
         if not (self._background and self._background.is_alive()):
-            is_hopeless = self._count(_WAITING) > _BACKLOG and self._count("FROM vectors")
-            seconds = _BACKLOG_SECONDS if is_hopeless else _EMBED_SECONDS
-            deadline, cores = time.monotonic() + seconds, min(os.cpu_count() or 1, 8)
+            awaited, started = self._last_worth_waiting_for(), time.monotonic()
+            cores = min(os.cpu_count() or 1, 8)
             with ThreadPoolExecutor(cores) as pool:
-                while (rows := self._waiting(cores * _BATCH)) and time.monotonic() < deadline:
+                while rows := self._waiting(cores * _BATCH):
+                    seconds = _EMBED_SECONDS if rows[0][0] <= awaited else _BRIEF_SECONDS
+                    if time.monotonic() - started >= seconds:
+                        break
                     self._store(pool.map(partial(_embed, embedder), rows))
             if rows:
                 self._background = threading.Thread(
@@ -171,8 +176,18 @@ class Index:
         total = self._count("FROM passages")
         return [
             f"All {total:,} passages were searched by words, but only {total - left:,} by meaning "
-            "so far. Later searches will cover more."
+            "so far."
         ]
+
+    def _last_worth_waiting_for(self) -> int:
+        """Of a long backlog, only whole sources within reach, and only if they are most of them."""
+        sizes = f"SELECT max(id), count(*) {_WAITING} GROUP BY name ORDER BY 1"
+        sources: list[tuple[int, int]] = self.db.execute(sizes).fetchall()
+        totals = [0, *accumulate(passages for _, passages in sources)]
+        reached = (
+            len(sources) if totals[-1] <= _BACKLOG else bisect_right(totals, _WITHIN_REACH) - 1
+        )
+        return sources[reached - 1][0] if reached * 2 >= len(sources) > 0 else 0
 
     def _count(self, rows: str) -> int:
         return int(self.db.execute(f"SELECT count(*) {rows}").fetchone()[0])

@@ -2,18 +2,15 @@
 
 import os
 import re
-import sqlite3
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
 from pathlib import Path
 
 from react_cli.errors import ToolError
+from react_cli.files import indexes
 from react_cli.files.documents.document import Document, Unreadable
 from react_cli.files.documents.reader import read_document
-from react_cli.files.index import VERSION, Excerpt, Index, Source, connect
-from react_cli.files.storage import fingerprint, folder, make_private
+from react_cli.files.index import Excerpt, Index, Source, Stamps
 from react_cli.files.text import well_formed
 from react_cli.files.words import keywords
 from react_cli.files.workspace import Skipped, refuse_private_key, walk
@@ -28,69 +25,23 @@ _MOST_CHARACTERS = 20_000_000
 _RELATED = 0.15
 _READ_SECONDS = 20.0
 _SAVE_SECONDS = 1  # so that a first indexing that is stopped need not start over
-_ONE_AT_A_TIME = threading.Lock()
-_indexes: dict[Path, Index] = {}
 
 
 def search(query: str) -> tuple[list[str], list[str]]:
     """The best passages, each under its citation, and notes on what was not searched."""
-    file = folder("cache") / "documents" / f"{fingerprint(os.getcwd())}.db"
-    with _ONE_AT_A_TIME:
-        try:
-            _indexes[file] = _indexes.get(file) or _open(file)
-            return _search(_indexes[file], query)
-        except (sqlite3.Error, OSError) as error:
-            # It is only a cache. One that cannot be kept true must not stay, unless it is in use.
-            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
-                _erase(file)
-            _indexes[file] = Index(connect())
-            return _search(_indexes[file], query)
+    stamps = _stamps(skipped := Skipped())
 
+    def look(index: Index) -> tuple[list[str], tuple[list[Excerpt], list[str]], list[Source]]:
+        return _update(index, stamps), index.search(query, _RESULTS, _RELATED), index.remarks()
 
-def _open(file: Path) -> Index:
-    for each in file.parent.glob("*.db"):
-        if not _is_current(each):
-            _erase(each)
-    if os.environ.get("REACT_NO_SAVE") == "1":
-        copy = connect()
-        if file.exists():  # start from what is saved, and take out of that what has been deleted
-            with closing(connect(str(file))) as saved:
-                Index(saved).keep_only(_stamps(Skipped()))
-                saved.backup(copy)
-        return Index(copy)
-    make_private(file)
-    index = Index(connect(str(file)))
-    with index.db:
-        index.db.execute("CREATE TABLE IF NOT EXISTS root AS SELECT ? AS path", (os.getcwdb(),))
-    return index
-
-
-def _is_current(file: Path) -> bool:
-    """Whether an index has today's shape, and its folder is still there."""
-    try:
-        with closing(sqlite3.connect(file, timeout=0)) as db:
-            [[version]] = db.execute("PRAGMA user_version")
-            [[root]] = db.execute("SELECT path FROM root")
-            return version == VERSION and os.path.isdir(root)
-    except (sqlite3.Error, ValueError) as error:
-        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-
-
-def _erase(file: Path) -> None:
-    for each in (file, file.with_suffix(".db-journal")):
-        with suppress(OSError):
-            each.unlink()
-
-
-def _search(index: Index, query: str) -> tuple[list[str], list[str]]:
-    with index.lock:
-        _update(index, skipped := Skipped())
-        found, notes = index.search(query, _RESULTS, _RELATED)
-        for source in index.remarks():
-            if source.problem:
-                skipped.add(source.problem, source.name)
-            if source.note and any(excerpt.name == source.name for excerpt in found):
-                notes.append(source.note)
+    unread, (found, notes), remarks = indexes.use(Path.cwd(), stamps, look)
+    for path in unread:
+        skipped.add("not read yet, which the next search will go on with", path)
+    for source in remarks:
+        if source.problem:
+            skipped.add(source.problem, source.name)
+        if source.note and any(excerpt.name == source.name for excerpt in found):
+            notes.append(source.note)
     return [_cite(excerpt, keywords(query)) for excerpt in found], notes + skipped.notes()
 
 
@@ -101,7 +52,7 @@ def _cite(excerpt: Excerpt, asked: set[str]) -> str:
     return f"{excerpt.name}{place}\n" + "\n".join(lines.values()).strip()
 
 
-def _stamps(skipped: Skipped) -> dict[str, str]:
+def _stamps(skipped: Skipped) -> Stamps:
     stamps = {}
     for path in walk(None, skipped):
         try:
@@ -113,17 +64,17 @@ def _stamps(skipped: Skipped) -> dict[str, str]:
     return stamps
 
 
-def _update(index: Index, skipped: Skipped) -> None:
-    stamps, deadline = _stamps(skipped), time.monotonic() + _READ_SECONDS
+def _update(index: Index, stamps: Stamps) -> list[str]:
+    """Returns the files that there was no time to read."""
+    deadline = time.monotonic() + _READ_SECONDS
     # Stamps start with the size. Small files go first, so that most files are covered soonest.
     unread = sorted(index.keep_only(stamps), key=lambda path: stamps[path], reverse=True)
     while unread and time.monotonic() < deadline:
         index.add(_read_awhile(unread, stamps))
-    for path in unread:
-        skipped.add("not read yet, which the next search will go on with", path)
+    return unread
 
 
-def _read_awhile(unread: list[str], stamps: dict[str, str]) -> Iterator[Source]:
+def _read_awhile(unread: list[str], stamps: Stamps) -> Iterator[Source]:
     until = time.monotonic() + _SAVE_SECONDS
     while unread and time.monotonic() < until:
         path = unread.pop()

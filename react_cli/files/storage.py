@@ -18,13 +18,17 @@ def folder(kind: Literal["config", "data", "cache"]) -> Path:
     return Path(getattr(platformdirs, f"user_{kind}_dir")("react-cli", appauthor=False))
 
 
+def may_save() -> bool:
+    """Whether a cache may hold the user's content. `--no-save` tells the tools by this variable."""
+    return os.environ.get("REACT_NO_SAVE") != "1"
+
+
 def images_folder() -> Path:
     return folder("data") / "images"
 
 
 def fingerprint(text: str) -> str:
     """A name for a file of ours that belongs to `text`, and does not give it away."""
-
     return sha256(text.encode(errors="surrogateescape")).hexdigest()[:32]
 
 

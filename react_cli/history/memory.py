@@ -7,6 +7,8 @@ from react_cli.errors import ConfigError
 from react_cli.files.storage import folder, write_private
 from react_cli.files.text import read_text
 
+_RELATED = 0.25
+
 
 def _file() -> Path:
     return folder("data") / "memory.txt"
@@ -24,7 +26,26 @@ def add(fact: str) -> None:
 
 
 def remove(unwanted: list[str]) -> None:
+    from react_cli.files import indexes  # which a plain question has no need to load
+
     _rewrite(lambda facts: [fact for fact in facts if fact not in unwanted])
+    indexes.prune(_file(), dict.fromkeys(load(), ""))
+
+
+def search(query: str, most: int) -> tuple[list[str], list[str]]:
+    """The facts that are related in words or meaning, closest first, and notes."""
+    from react_cli.files import indexes
+    from react_cli.files.index import Excerpt, Index, Source
+
+    newest_first = dict.fromkeys(reversed(load()), "")
+
+    def look(index: Index) -> tuple[list[Excerpt], list[str]]:
+        new = index.keep_only(newest_first)
+        index.add(Source(fact, "", [Excerpt(fact, 0, 1, fact)]) for fact in new)
+        return index.search(query, most, _RELATED)
+
+    found, notes = indexes.use(_file(), newest_first, look)
+    return [excerpt.text for excerpt in found], notes
 
 
 def _rewrite(change: Callable[[list[str]], list[str]]) -> None:

@@ -13,8 +13,9 @@ from conftest import eventually, react
 from samples import write
 from servers import Http
 
-from react_cli.files import embeddings, index, search
+from react_cli.files import embeddings, index, indexes, search
 from react_cli.files.bert import Embedder
+from react_cli.history import memory
 from react_cli.messages import split_notes
 from react_cli.tools.builtin.documents import search_documents
 from react_cli.tools.builtin.memory import recall, remember
@@ -52,7 +53,7 @@ def stored(home):
 
 
 def in_a_new_process(query):
-    search._indexes.clear()
+    indexes._open.clear()
     return search_documents(query)
 
 
@@ -77,15 +78,23 @@ def test_without_the_model_it_says_that_it_went_by_words():
     assert text == f"a.md:1\n{DOGS}" and "words only" in note
 
 
-def test_a_later_search_does_not_wait_for_a_long_backlog(topics, monkeypatch):
-    monkeypatch.setattr(index, "_BACKLOG", 1)
-    monkeypatch.setattr(index, "_BACKLOG_SECONDS", 0)
-    write({"a.md": DOGS, "b.md": FERRY})
-    assert search_documents("pets") == f"a.md:1\n{DOGS}"
-    topics.gate.clear()
-    write({"c.md": FERRY, "d.md": FERRY})
-    assert "only 2 by meaning" in search_documents("ferry")
-    topics.gate.set()
+@pytest.mark.parametrize(
+    ("files", "covered"),
+    [({"a.md": DOGS, "log": f"{FERRY}\n" * 200}, 1), ({f"{n}.md": FERRY for n in range(5)}, 0)],
+)
+def test_of_a_long_backlog_a_search_waits_only_for_most_of_the_files(
+    topics, monkeypatch, files, covered
+):
+    for name, value in {
+        "_BACKLOG": 3,
+        "_WITHIN_REACH": 2,
+        "_BRIEF_SECONDS": 0,
+        "_BATCH": 1,
+    }.items():
+        monkeypatch.setattr(index, name, value)
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    write(files)
+    assert f"only {covered} by meaning" in search_documents("ferry")
     eventually(lambda: "by meaning" not in search_documents("ferry"))
 
 
@@ -171,6 +180,19 @@ def test_recall_gives_only_what_is_related(topics):
     assert recall("pets") == "Has a dog"
     assert recall("what is the quark").startswith("Nothing")
     assert recall("") == "Is on the ferry at weekends\nHas a dog"
+
+
+def test_a_fact_is_embedded_once_and_leaves_no_byte_when_forgotten(topics, home):
+    facts = ["Has a dog named Wombatqq", "Is on the ferry at weekends"]
+    for fact in facts:
+        memory.add(fact)
+    assert memory.search("pets", 9) == (facts[:1], [])
+    assert b"wombatqq" in stored(home / "cache")
+    memory.remove(facts[:1])
+    assert b"ombatqq" not in stored(home)
+    assert memory.search("pets", 9) == ([], [])
+    indexes._open.clear()
+    assert memory.search("boat", 9) == (facts[1:], []) and len(topics.seen) == 2
 
 
 def test_a_hub_that_refuses_is_asked_once(web, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from react_cli import __version__
-from react_cli.files.storage import fingerprint, folder, write_private
+from react_cli.files.storage import fingerprint, folder, may_save, write_private
 from react_cli.files.tables.table import Table
 
 _SMALLEST, _MOST_FILES, _MOST_BYTES = 100_000, 8, 250_000_000
@@ -46,7 +46,7 @@ def keep(file: Path, stamp: str, tables: list[Table]) -> None:
 
 def save() -> None:
     """Write what this process has read to the cache folder."""
-    while _unsaved and os.environ.get("REACT_NO_SAVE") != "1":
+    while _unsaved and may_save():
         if (file := _unsaved.pop()) in _open:
             stamp, tables = _open[file]
             shutil.rmtree(entry := _entry(stamp), ignore_errors=True)
