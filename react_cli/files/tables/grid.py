@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from react_cli.errors import ConfigError
-from react_cli.files.tables import totals
+from react_cli.files.tables import summaries, totals
 from react_cli.files.tables.cells import Seems, seems
 from react_cli.files.tables.delimited import Row
 from react_cli.files.tables.header import cell, find_header, is_comment, is_rule, summary
+from react_cli.wording import counted
 
 _HEAD_CELLS = 60_000
 _TOO_LONG_TO_ADD = 2_000_000  # bytes, from which fewer first rows serve as well
@@ -19,6 +20,8 @@ _MOST_HELD = 30
 _REMARK = re.compile(r"[#*(]|[^\W\d][\w ]*:\s")  # how a closing note starts
 _AFTER_TOTAL = re.compile(r"(?i)(?:vat|tax|m(?:ax|in)(?:imum)?|median|count)[\W\d]*")
 _SET_ASIDE, _TOTAL = "Set aside, as not data", "Set aside, as a total of other rows"
+_SUMMARY = "Set aside, as a count, extreme or average of the rows above"
+_APART = "Counted as data, though it stands apart like a summary"
 
 
 class Grid:
@@ -39,6 +42,9 @@ class Grid:
         self.head = [row for row in head if row.line > below]
         self._rows = chain(self.head, rows)
         self._totals = totals.Totals(self.head, header.figures)
+        self._summaries = summaries.find(self.head, self._totals) if header.figures else {}
+        self._first_gap = next((row.line for row in self.head[1:] if row.follows_gap), 0)
+        self._apart: list[Row] = []  # the first rows of data below that gap
         self._headings = [[*filter(None, row.cells)] for row in header.rows]
         filled = sorted(row.filled for row in self.head) or [0]
         self._usual_filled = filled[len(filled) // 2]
@@ -56,7 +62,8 @@ class Grid:
         notes = [self.header.note] if self.header.note else []
         for what, named in self._named.items():
             more = self._counts[what] - len(named)
-            notes.append(f"{what}: {', '.join(named)}{f' and {more:,} more lines' * (more > 0)}.")
+            rest = f" and {counted(more, 'more line')}" if more else ""
+            notes.append(f"{what}: {', '.join(named)}{rest}.")
         return notes
 
     def body(self) -> Iterator[Row]:
@@ -64,6 +71,7 @@ class Grid:
 
     def all_rows(self) -> Iterator[Row]:
         """In place of `body`, where whatever stands below the header is data."""
+        self._summaries = {}
         return (self._fitted(row) for row in self._rows if not is_rule(row))
 
     def sift(self, rows: Iterable[Row], ends_table: bool) -> Iterator[Row]:
@@ -72,6 +80,8 @@ class Grid:
         previous = None  # of the usual kind, but the last of those may be a total with no label
         rows = iter(rows)
         for row in rows:
+            if row.follows_gap and not self._first_gap and row.line > self.head[0].line:
+                self._first_gap = row.line
             if self._is_header_again(row):  # so what stands above it is a foot, or its title
                 yield from [self._fitted(previous)] if previous else ()
                 yield from self._judged(held, are_last=True)
@@ -92,6 +102,17 @@ class Grid:
         if previous and not (ends_table and self._is_unlabelled_total(previous)):
             yield self._fitted(previous)
         yield from self._judged(held, ends_table)
+        if ends_table:
+            self._name_short_foot()
+
+    def _name_short_foot(self) -> None:
+        """A few rows below a table's only gap may sum it up in a way that we cannot check."""
+        above = sum(row.line < self._first_gap for row in self.head)
+        if self._apart and self._apart[-1] is self._latest and len(self._apart) < above:
+            for row in self._apart:
+                words = sum(seems(text) is Seems.WORDS for text in row.cells)
+                if words == 1 and self._totals.amounts(row) and row.line not in self._summaries:
+                    self._name(_APART, row)
 
     def _name(self, what: str, row: Row) -> None:
         self._counts[what] += 1
@@ -107,14 +128,14 @@ class Grid:
         )
 
     def _is_odd(self, row: Row, held: list[Row]) -> bool:
-        if held and self._is_summary(row):
+        if self._summaries.get(row.line) or (held and self._follows_a_total(row)):
             return True
         is_apart = row.follows_gap or held
         is_sparse = row.filled == 1 or (is_apart and row.filled * 2 <= self._usual_filled)
         return bool((is_sparse and self._usual_filled > 1) or totals.label(row)) or is_comment(row)
 
-    def _is_summary(self, row: Row) -> bool:
-        """What follows a total: a tax, a statistic, or a label in a column of numbers."""
+    def _follows_a_total(self, row: Row) -> bool:
+        """Whether it looks the part: a tax, a statistic, or a label in a column of numbers."""
         n, text = next((n, text) for n, text in enumerate(row.cells) if text)
         is_misplaced = seems(text) is Seems.WORDS and seems(cell(self.head[0], n)) is Seems.NUMBER
         return bool(_AFTER_TOTAL.fullmatch(text)) or (n > 0 and is_misplaced)
@@ -135,12 +156,17 @@ class Grid:
         for row in held:
             is_closed |= are_last and row.follows_gap
             is_labelled = totals.label(row) and self.header.figures
-            if is_labelled and self._totals.is_total(row, are_last):
+            if self._summaries.get(row.line):
+                is_closed = are_last
+                self._name(_TOTAL if is_labelled else _SUMMARY, row)
+            elif is_labelled and self._totals.is_total(row, are_last):
                 is_closed = are_last
                 self._name(_TOTAL, row)
             elif are_last and not is_labelled and self._is_unlabelled_total(row):
                 is_closed = True
-            elif (is_closed and self._is_summary(row)) or self._is_note(row, are_last, is_closed):
+            elif (is_closed and self._follows_a_total(row)) or self._is_note(
+                row, are_last, is_closed
+            ):
                 self._name(_SET_ASIDE, row)
             else:
                 if is_labelled and (are_last or totals.ends_as_one(row)):
@@ -180,6 +206,10 @@ class Grid:
 
     def _fitted(self, row: Row) -> Row:
         width, self._latest = len(self.names), row
+        if row.line in self._summaries:
+            self._name(_APART, row)
+        if self._first_gap and 0 <= row.line - self._first_gap < summaries.MOST_ROWS:
+            self._apart.append(row)
         if row.flaw:
             self._name(f"A line {row.flaw}", row)
         if len(row.cells) == width:

@@ -36,7 +36,7 @@ def ends_as_one(row: Row) -> bool:
     return bool(_ENDING.search(label(row)))
 
 
-def _number(text: str, mark: str = ".") -> float:
+def number(text: str, mark: str = ".") -> float:
     found = NUMBER.fullmatch(text)
     values = readings(found["digits"]) if found else {}
     if not found or not values:
@@ -58,12 +58,12 @@ class Totals:
         self._sums: dict[tuple[int, str], list[float]] = {}
 
     @cached_property
-    def _labelled(self) -> list[bool]:
+    def labelled(self) -> list[bool]:
         return [bool(label(row)) for row in self._rows]
 
     @cached_property
     def _counts(self) -> list[int]:
-        return [0, *accumulate(not labelled for labelled in self._labelled)]
+        return [0, *accumulate(not labelled for labelled in self.labelled)]
 
     @cached_property
     def _always_filled(self) -> list[int]:
@@ -75,7 +75,7 @@ class Totals:
         """For a row with a `label`."""
         name, is_bare = label(row), self.is_bare(row)
         is_alone = bool(_ALONE.fullmatch(name))
-        if is_bare and is_alone and (self._amounts(row) or not self._has_a_year(row)):
+        if is_bare and is_alone and (self.amounts(row) or not self._has_a_year(row)):
             return True
         if (at := self._place.get(row.line)) is None:
             return (is_last or is_bare) and self._exceeds(row, self._rows)
@@ -105,12 +105,12 @@ class Totals:
         """In how many columns a last row with no label is a sum that chance would not explain."""
         at, telling = self._place.get(last.line, 0), 0
         for n in self._summed(last, 0, at, 1e-9, 2) if at else ():
-            first, second, value = (_number(cell(row, n)) for row in (*self._rows[:2], last))
+            first, second, value = (number(cell(row, n)) for row in (*self._rows[:2], last))
             is_a_series = at == 2 and second == 2 * first and last.cells[0]  # as 10, 20, 30
             telling += abs(value) > _SMALLEST_TELLING_SUM and not is_a_series
         return telling
 
-    def _amounts(self, row: Row) -> list[int]:
+    def amounts(self, row: Row) -> list[int]:
         return [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
 
     def _has_a_year(self, row: Row) -> bool:
@@ -125,24 +125,22 @@ class Totals:
 
     def _run_edge(self, at: int, step: int) -> int:
         at += step
-        while 0 <= at < len(self._rows) and not self._labelled[at]:
+        while 0 <= at < len(self._rows) and not self.labelled[at]:
             at += step
         return at
 
     def _running_sum(self, column: int, mark: str) -> list[float]:
         if (column, mark) not in self._sums:
-            pairs = zip(self._rows, self._labelled, strict=True)
-            values = (
-                0 if labelled else _number(cell(row, column), mark) for row, labelled in pairs
-            )
+            pairs = zip(self._rows, self.labelled, strict=True)
+            values = (0 if labelled else number(cell(row, column), mark) for row, labelled in pairs)
             self._sums[column, mark] = [0, *accumulate(values)]
         return self._sums[column, mark]
 
     def _sums_of(self, row: Row, start: int, end: int) -> Iterator[tuple[int, float, float]]:
         """A column, the row's value and the sum of a span of rows, under each decimal mark."""
-        for n, mark in product(self._amounts(row), ".,"):
+        for n, mark in product(self.amounts(row), ".,"):
             sums = self._running_sum(n, mark)
-            yield n, _number(row.cells[n], mark), sums[end] - sums[start]
+            yield n, number(row.cells[n], mark), sums[end] - sums[start]
 
     def _summed(self, row: Row, start: int, end: int, within: float, fewest: int) -> set[int]:
         """The columns in which the row is the sum of a span of at least `fewest` rows."""
@@ -161,15 +159,15 @@ class Totals:
     def _is_like_a_sum(self, row: Row, at: int) -> bool:
         """One that is out of date is still nearer to the sum than to any of its parts."""
         parts = self._rows[:at]
-        is_described = row.filled > 1 + len(self._amounts(row))  # as a record is
+        is_described = row.filled > 1 + len(self.amounts(row))  # as a record is
         sums = self._sums_of(row, 0, at) if not is_described and self._exceeds(row, parts) else ()
         return any(2 * own > total + self._largest(parts, n) for n, own, total in sums)
 
     def _exceeds(self, row: Row, others: list[Row], times: int = 1) -> bool:
-        columns = self._amounts(row) if others else []
+        columns = self.amounts(row) if others else []
         return bool(columns) and all(
-            _number(row.cells[n]) > times * self._largest(others, n) for n in columns
+            number(row.cells[n]) > times * self._largest(others, n) for n in columns
         )
 
     def _largest(self, rows: list[Row], column: int) -> float:
-        return max(abs(_number(cell(row, column))) for row in rows[-_FEW:] + rows[:_FEW])
+        return max(abs(number(cell(row, column))) for row in rows[-_FEW:] + rows[:_FEW])

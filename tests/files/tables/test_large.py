@@ -48,6 +48,8 @@ def write(middle=(), foot=(), end="\n", encoding="utf-8"):
         ({"middle": ['a,1,,"w']}, "1001,4501", "never closes"),
         ({"middle": ['a,1,,"w\nTotal\n,,,\nz"']}, "1001,4501", ""),
         ({"foot": ["Total for June,4500,,", "", "Source: ONS"]}, "1000,4500", "line 1004"),
+        ({"foot": ["", "Suurin,9,,"]}, "1001,4509", "stands apart like a summary: line 1003"),
+        ({"middle": [""]}, "1000,4500", ""),
         ({"foot": [",4500,,"]}, "1000,4500", "line 1002"),
         ({"foot": ["", "p,q,r,s", "a,1,2,3"]}, "1000,4500", "Another table"),
     ],
