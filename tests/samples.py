@@ -10,6 +10,7 @@ from pypdf.generic import (
     ArrayObject,
     DecodedStreamObject,
     DictionaryObject,
+    FloatObject,
     NameObject,
     RectangleObject,
     TextStringObject,
@@ -33,7 +34,7 @@ def _table(**entries):
     )
 
 
-def pdf(*pages, form=None, password=None):
+def pdf(*pages, form=None, password=None, drawn="", struck_out=None):
     writer, out = PdfWriter(), BytesIO()
     for text in pages:
         page, stream = writer.add_blank_page(300, 200), DecodedStreamObject()
@@ -44,8 +45,13 @@ def pdf(*pages, form=None, password=None):
             stream.set_data(b"q 99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q")
         else:
             shown = " T* ".join(f"({line}) Tj" for line in text.split("\n"))
-            stream.set_data(f"BT /F 9 Tf 11 TL 9 99 Td {shown} ET".encode("latin-1"))
+            stream.set_data(f"BT /F 9 Tf 11 TL 9 99 Td {shown} ET {drawn}".encode("latin-1"))
         page.replace_contents(stream)
+    if struck_out:
+        left, bottom, right, top = struck_out
+        corners = map(FloatObject, [left, top, right, top, left, bottom, right, bottom])
+        area = {"Rect": RectangleObject(struck_out), "QuadPoints": ArrayObject(corners)}
+        writer.add_annotation(0, _table(Type="/Annot", Subtype="/StrikeOut", **area))
     fields = ArrayObject()
     for label, value in (form or {}).items():
         field = _table(

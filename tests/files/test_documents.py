@@ -138,8 +138,29 @@ def test_a_lease_saved_by_libreoffice(kind):
     lease = read_document(Path(__file__).with_name("saved") / f"lease.{kind}", "it")
     for said in ("Ref LX-4471", "is 10^3", "Rises 3% a year", "Gate code 7731", "Call 555 0199"):
         assert said in lease.text
-    assert kind == "pdf" or ("is 950 pounds" in lease.text and ": Deposit is 1400" in lease.text)
+    assert ("is ~~900~~950 pounds" if kind == "pdf" else "is 950 pounds") in lease.text
+    assert kind == "pdf" or ": Deposit is 1400" in lease.text
     assert lease.notes == ["it has pictures, which were not read."] * (kind != "pdf")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        Path(__file__).with_name("saved") / "changes.doc",
+        rb"{\rtf1 The rent is {\deleted\revauthdel1 900}950 pounds. \\deleted}",
+        pdf("The rent is 900950 pounds.", drawn="0.5 w 53.5 102 m 68.5 102 l S"),
+        pdf("The rent is 900950 pounds.", struck_out=[53.5, 97, 68.5, 107]),
+    ],
+    ids=["doc", "rtf", "pdf", "reviewed pdf"],
+)
+def test_a_tracked_deletion_is_struck_out(saved):
+    text = read_document(saved, "it").text
+    assert "The rent is ~~900~~950 pounds." in text and "strike" not in text
+
+
+@pytest.mark.parametrize("line", ["9 98 m 40 98 l", "0 102 m 300 102 l"], ids=["under", "grid"])
+def test_other_lines_on_a_pdf_strike_nothing_out(line):
+    assert read_document(pdf(SAID, drawn=f"0.5 w {line} S"), "it").text == SAID
 
 
 def test_a_figure_after_a_footnote_is_no_power():
@@ -181,10 +202,17 @@ def test_what_cannot_be_read_says_why_and_is_named_by_search(content, said):
     assert said in note and "(a.txt)" in note
 
 
-def test_an_archive_is_refused_by_its_unpacked_size():
-    office.refuse_huge_archive(data := docx("x" * 1_500_000), "a.docx", 2)
+def test_an_archive_is_refused_by_its_unpacked_size(monkeypatch):
+    monkeypatch.setattr(office, "_UNPACKED_MB", 1)
+    assert read_document(docx("x" * 900_000), "a.docx").text
     with pytest.raises(ToolError, match="limit of 1 MB"):
-        office.refuse_huge_archive(data, "a.docx", 1)
+        read_document(docx("x" * 1_500_000), "a.docx")
+
+
+def test_a_word_file_of_too_many_nodes_never_reaches_the_converter(monkeypatch):
+    monkeypatch.delattr("anydoc.to_markdown_bytes")
+    with pytest.raises(ToolError, match="limit of 2,000,000 XML nodes"):
+        read_document(docx("a</w:t><w:t>" * 1_000_000), "a.docx")
 
 
 def test_a_platform_without_the_office_reader_is_told_so(monkeypatch):

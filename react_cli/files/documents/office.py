@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from react_cli.files.documents.document import (
     Document,
@@ -17,9 +18,11 @@ from react_cli.files.documents.document import (
 )
 from react_cli.files.text import decode
 
-UNPACKED_MB = 200
+_UNPACKED_MB = 200
+_MOST_NODES = 2_000_000  # the converter's own limit, which it takes 700 MB of memory to meet
 _DAMAGE = zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError, KeyError
 _BODY = re.compile(r"word/(?:document|footnotes)\.xml|ppt/slides/\w+\.xml|content\.xml")
+_SHEET = re.compile(r"xl/worksheets/\w+\.xml")
 _PICTURE = re.compile(r"(?:\w+/media|Pictures)/.")
 _SIDE_PART = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _RUN_OR_GAP = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)|</w:p>|<w:(?:tab|br)/>")
@@ -32,6 +35,12 @@ _RAISED = [
     rb'<w:vertAlign w:val="superscript"/>(?:<[^/<>][^<>]*>)*</w:rPr><w:t\b[^<>]*>',
     rb'<a:rPr [^<>]*baseline="[1-9](?:(?!</a:b?r>).){0,600}?<a:t>',
 ]
+# The converter runs tracked deletions in these formats into the text, but it marks struck text.
+_DELETED_TO_STRUCK = {
+    "rtf": (rb"(?<!\\)((?:\\\\)*\\)deleted(?![a-z])", rb"\1strike"),
+    # The property sprmCFRMarkDel, with its author in sprmCIbstRMarkDel, becomes sprmCFStrike.
+    "doc": (rb"(?s)\x00(?=\x08[\x01\x81].{0,80}?\x63\x48.\x00)", b"\x37"),
+}
 
 
 def read_office(data: bytes, name: str) -> Document:
@@ -41,12 +50,14 @@ def read_office(data: bytes, name: str) -> Document:
         advice = "firecrawl-anydoc is not installed here. Save the file as PDF or text."
         raise Unreadable(name, "in an Office format", advice) from None
 
-    refuse_huge_archive(data, name)
     beside, has_pictures = [], False
     with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _refuse_if_huge(archive, name)
         has_pictures = any(map(_PICTURE.match, archive.namelist()))
         beside = [f"{part.capitalize()}: {words}" for part, words in _beside(archive) if words]
         data = _with_figures_apart(archive) or data
+    if respelling := _DELETED_TO_STRUCK.get(anydoc.format_from_bytes(data) or ""):
+        data = re.sub(*respelling, data)
     try:
         text = anydoc.to_markdown_bytes(data, ocr="reject")
     except anydoc.EncryptedError:
@@ -103,8 +114,20 @@ def _with_figures_apart(archive: zipfile.ZipFile) -> bytes | None:
     return copy.getvalue()
 
 
-def refuse_huge_archive(data: bytes, name: str, limit_mb: int = UNPACKED_MB) -> None:
-    """Go by a zip file's own index, so that nothing need be unpacked."""
-    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limit_mb * 1_000_000:
-            raise unpacks_too_far(name, limit_mb)
+def _refuse_if_huge(archive: zipfile.ZipFile, name: str) -> None:
+    """Before any part of it is held in memory."""
+    if sum(part.file_size for part in archive.infolist()) > _UNPACKED_MB * 1_000_000:
+        raise unpacks_too_far(name, _UNPACKED_MB)
+    for part in archive.infolist():
+        is_converted = _BODY.fullmatch(part.filename) or _SHEET.fullmatch(part.filename)
+        if is_converted and part.file_size > _MOST_NODES:
+            with archive.open(part) as xml:
+                nodes = sum(map(_nodes_in, iter(partial(xml.read, 1 << 20), b"")))
+            if nodes > _MOST_NODES:
+                advice = f"It is over the limit of {_MOST_NODES:,} XML nodes. Use a part of it."
+                raise Unreadable(name, "too large", advice)
+
+
+def _nodes_in(xml: bytes) -> int:
+    """The elements, and the texts between their tags."""
+    return xml.count(b"<") - xml.count(b"</") + xml.count(b">") - xml.count(b"><")
