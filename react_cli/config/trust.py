@@ -10,6 +10,7 @@ from pathlib import Path
 from react_cli.config import project
 from react_cli.errors import ConfigError
 from react_cli.files.storage import fingerprint, folder, write_private
+from react_cli.wording import listed
 
 _MOST_NAMED = 12
 
@@ -44,14 +45,16 @@ class Trust:
             for place in places
             if project.has(part, place)
         ]
-        in_env = [f"{_listed(variables)} in {from_here(project.env_file())}"] if variables else []
-        return items + in_env
+        if variables:
+            items.append(f"{listed(variables, _MOST_NAMED)} in {from_here(project.env_file())}")
+        return items
 
     @property
     def reason(self) -> str:
         if not self.answer:
             return "this folder is not trusted"
-        return f"new or changed since you trusted this folder: {_listed(self.changed())}"
+        changed = listed(self.changed(), _MOST_NAMED)
+        return f"new or changed since you trusted this folder: {changed}"
 
     def skipping(self, variables: Sequence[str] = ()) -> str:
         """One line for the user, or "" when nothing is skipped."""
@@ -149,8 +152,3 @@ def _write(root: Path, trusted: bool, files: dict[str, str]) -> None:
             f"Cannot keep the answer in {path.parent}: {error.strerror}. "
             "Set REACT_HOME to a folder that you can write to."
         ) from error
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

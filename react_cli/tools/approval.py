@@ -49,14 +49,13 @@ class Provenance:
 
     def typed(self, call: ToolCall, spec: ToolSpec) -> list[str]:
         """Those of the call's arguments that the user typed."""
-        texts = {name: value for name, value in call.args.items() if isinstance(value, str)}
-        return [
-            text
-            for name, text in texts.items()
-            if (
+
+        def is_typed(name: str, text: str) -> bool:
+            return (
                 _page(text) in self._typed_pages() if name == spec.url_argument else self._has(text)
             )
-        ]
+
+        return [v for name, v in call.args.items() if isinstance(v, str) and is_typed(name, v)]
 
     def _own_words(self) -> Iterator[str]:
         return (passage.text for passage in self._passages if passage.origin == "user")
@@ -64,8 +63,9 @@ class Provenance:
     def _has(self, text: str) -> bool:
         """Whether it stands whole in the user's words, and not as part of a longer name."""
         text = text.strip().removeprefix("./")
-        holders = [words for words in self._own_words() if text and text in words]
-        whole = rf"(?<![\w./~-])(?:\./)?{re.escape(text)}(?![\w/-]|\.\w)" if holders else ""
+        if not (holders := [words for words in self._own_words() if text and text in words]):
+            return False  # and a long argument is never compiled as a pattern
+        whole = rf"(?<![\w./~-])(?:\./)?{re.escape(text)}(?![\w/-]|\.\w)"
         return any(re.search(whole, words) for words in holders)
 
     def _typed_pages(self) -> Iterator[str]:

@@ -49,6 +49,7 @@ class Function:
         self.target, self.foreign = target, is_foreign_tool(target)
         self.options: dict[str, Any] = {}
         self.documented, self._signed = target, target
+        self._adapters: dict[str, Any] = {}  # pydantic's, by parameter: each is slow to make
         self._fixed: set[str] = set()  # arguments that the user bound, which the model never sees
         while True:
             self.options = getattr(self.documented, ATTRIBUTE, {}) | self.options
@@ -148,10 +149,33 @@ class Function:
             if name == TYPED:
                 by_name[name] = typed
             elif parameter.kind is parameter.POSITIONAL_ONLY:
-                by_place.append(_value(parameter, args))
+                by_place.append(self._value(parameter, args))
             elif name in args or is_pydantic_field(parameter.default):
-                by_name[name] = _value(parameter, args)
+                by_name[name] = self._value(parameter, args)
         return partial(self.target, *by_place, **by_name)
+
+    def _value(self, parameter: inspect.Parameter, args: dict[str, Any]) -> Any:
+        name, annotation, default = parameter.name, parameter.annotation, parameter.default
+        if is_pydantic_field(default):
+            if name not in args:
+                return default.get_default(call_default_factory=True)
+            annotation = typing.Annotated[annotation, default]
+        elif name not in args:
+            return default
+        if annotation in _PLAIN_TYPES:  # already checked against the schema: spare loading pydantic
+            return float(args[name]) if annotation is float else args[name]
+        from pydantic import TypeAdapter, ValidationError
+
+        if name not in self._adapters:
+            self._adapters[name] = TypeAdapter(annotation)
+        try:
+            return self._adapters[name].validate_python(args[name])
+        except ValidationError as error:
+            problems = (
+                f"{'.'.join(map(str, (name, *each['loc'])))}: {each['msg']}"
+                for each in error.errors()[:5]
+            )
+            raise ToolError(f"Bad arguments: {'; '.join(problems)}.") from None
 
 
 def _wrapped_by(wrapper: Any, outermost: Any) -> Any:
@@ -191,30 +215,6 @@ def _with_typing_imports(names: dict[str, Any]) -> dict[str, Any]:
 
 def is_pydantic_field(default: object) -> bool:
     return type(default).__name__ == "FieldInfo"
-
-
-def _value(parameter: inspect.Parameter, args: dict[str, Any]) -> Any:
-    annotation, default = parameter.annotation, parameter.default
-    if parameter.name not in args:
-        return (
-            default.get_default(call_default_factory=True)
-            if is_pydantic_field(default)
-            else default
-        )
-    if is_pydantic_field(default):
-        annotation = typing.Annotated[annotation, default]
-    if annotation in _PLAIN_TYPES:  # already checked against the schema: spare loading pydantic
-        return float(args[parameter.name]) if annotation is float else args[parameter.name]
-    from pydantic import TypeAdapter, ValidationError
-
-    try:
-        return TypeAdapter(annotation).validate_python(args[parameter.name])
-    except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, (parameter.name, *each['loc'])))}: {each['msg']}"
-            for each in error.errors()[:5]
-        )
-        raise ToolError(f"Bad arguments: {'; '.join(problems)}.") from None
 
 
 def describe_error(error: BaseException) -> str:

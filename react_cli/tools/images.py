@@ -9,6 +9,7 @@ from pathlib import Path
 
 from react_cli.files.storage import images_folder, make_private
 from react_cli.messages import split_notes, with_notes
+from react_cli.wording import counted
 
 _BINARY = re.compile(r"\b\d{1,9} bytes, in base64: ((?:[A-Za-z0-9+/]{4})++(?:[\w+/]{2,3}==?)?)")
 _MOST_SHOWN, _MOST_SHOWN_CHARS = 8, 5_000_000  # providers take no more
@@ -51,7 +52,6 @@ class Images:
         text = _BINARY.sub(named, text)
         if unseen := sum(not url for url in found.values()):
             body, notes = split_notes(text)
-            text = with_notes(
-                body, [*notes, f"{unseen} image(s) were too many or too large to show."]
-            )
+            note = f"Too many or too large to show: {counted(unseen, 'image')}."
+            text = with_notes(body, [*notes, note])
         return text, found

@@ -60,7 +60,8 @@ def descendants(pid: int, spare: int) -> "list[psutil.Process]":
         found = psutil.Process(pid).children(recursive=True)
     for child in found:
         with suppress(psutil.Error):
-            living += [child] * (child not in spared and child.status() != psutil.STATUS_ZOMBIE)
+            if child not in spared and child.status() != psutil.STATUS_ZOMBIE:
+                living.append(child)
     return living
 
 

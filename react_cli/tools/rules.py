@@ -19,6 +19,7 @@ from react_cli.errors import ConfigError
 from react_cli.files.changes import grants_powers, locate
 from react_cli.files.storage import fingerprint, folder, write_private
 from react_cli.messages import ToolCall, ToolSpec, to_json
+from react_cli.tools.arguments import fields
 from react_cli.tools.shell import Command, Line, split
 
 SHELL = "run_shell"
@@ -33,11 +34,12 @@ class Rule(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        with suppress(ValueError):
-            if (found := _RULE.fullmatch(text.strip())) and (
-                not fnmatchcase(SHELL, found[1]) or found[2] is None or shlex.split(found[2])
-            ):
-                return cls(found[1], found[2])
+        if found := _RULE.fullmatch(text.strip()):
+            tool, pattern = found.groups()
+            is_a_command = pattern is not None and fnmatchcase(SHELL, tool)
+            with suppress(ValueError):  # from a quote that is left open
+                if not is_a_command or shlex.split(pattern):
+                    return cls(tool, pattern)
         raise ConfigError(
             f"{text!r} is not a rule. Write TOOL or TOOL(GLOB), as in 'run_shell(git status)'."
         )
@@ -54,10 +56,7 @@ class Ruling(NamedTuple):
 
 class Rules:
     def __init__(
-        self,
-        allow: Iterable[str] = (),
-        deny: Iterable[str] = (),
-        yes: bool = False,
+        self, allow: Iterable[str] = (), deny: Iterable[str] = (), yes: bool = False
     ) -> None:
         self.allow, self.deny = list(map(Rule.parse, allow)), list(map(Rule.parse, deny))
         self.yes = yes
@@ -103,9 +102,9 @@ class Rules:
             return Ruling(whole)
         if not (denying or allowing):
             return Ruling()
-        name = next(iter(spec.properties if spec else call.args), "")
-        default = spec.properties.get(name, {}).get("default", "") if spec else ""
-        value = call.args.get(name, default)
+        declared = fields(spec) if spec else {name: {} for name in call.args}
+        name = next(iter(declared), "")
+        value = call.args.get(name, declared.get(name, {}).get("default", ""))
         subject = value if isinstance(value, str) else to_json(value)
         if call.tool == SHELL:
             return _judge_line(subject, denying, allowing)
@@ -157,7 +156,7 @@ def _path_patterns(rule: Rule, follow_links: bool = False) -> Iterator[str]:
     if rule.pattern is None:
         yield "*"
         return
-    pattern = os.path.expanduser(rule.pattern + "*" * rule.pattern.endswith("/"))
+    pattern = os.path.expanduser(f"{rule.pattern}*" if rule.pattern.endswith("/") else rule.pattern)
     for form in {pattern, pattern.replace("**/", "")}:
         fixed = re.split(r"[^/]*[*?\[]", form)[0]  # its folders before any wildcard
         starts = {Path(os.path.abspath(fixed))}

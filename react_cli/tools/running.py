@@ -1,5 +1,6 @@
 """A tool, wherever it runs; and those that run in our own process, as the library's do."""
 
+import os
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -27,13 +28,17 @@ class Source(NamedTuple):
     pins: dict[str, str] | None = None  # the digest of each file of that part, when it was
 
     @property
+    def version(self) -> tuple[str, str]:
+        return self.name, self.stamp
+
+    @property
     def target(self) -> Json:
         """What a worker loads."""
         return {"name": self.name, "server": self.server, "pins": self.pins}
 
     @property
     def is_builtin(self) -> bool:
-        return self.name.startswith(str(BUILTIN_FOLDER))
+        return os.path.dirname(self.name) == str(BUILTIN_FOLDER)
 
 
 class Overdue(TimeoutError):

@@ -119,9 +119,8 @@ def _definitions(source: str) -> dict[tuple[str, int], list[Any]]:
     with suppress(SyntaxError):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                found[node.name, min(each.lineno for each in (node, *node.decorator_list))] = (
-                    node.body
-                )
+                first = min(each.lineno for each in (node, *node.decorator_list))
+                found[node.name, first] = node.body
             elif isinstance(node, ast.Lambda):
                 found.setdefault(("<lambda>", node.lineno), []).append(node.body)
     return found

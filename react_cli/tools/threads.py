@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
@@ -36,7 +36,8 @@ def result_of(future: Future[T], timeout: float | None = None) -> T:
     """As `future.result`, but Ctrl-C ends it on any platform."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while not future.done() and (left := deadline - time.monotonic()) > 0:
-        wait([future], min(left, _GLANCE_SECONDS))
+        with suppress(TimeoutError):
+            future.exception(min(left, _GLANCE_SECONDS))  # which only waits
     return future.result(0)
 
 
@@ -66,7 +67,7 @@ class Lane:
 
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._unstarted = [partial(_work_through, self._jobs)]
+        self._unstarted = [partial(_work_through, self._jobs)]  # only one caller can pop it
 
     def start(self, job: Callable[[], None]) -> None:
         self._jobs.put(job)

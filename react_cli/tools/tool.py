@@ -66,13 +66,14 @@ def tool(function: Any = None, /, **options: Any) -> Any:
     timeout, retries = options.get("timeout") or 1, options.get("retries", 0)
     if not (isinstance(timeout, int | float) and 0 < timeout < 1e6 and isinstance(retries, int)):
         raise TypeError("@tool takes a timeout in seconds, and a whole number of retries")
-    keys = options.get("keys", ())
-    options["keys"] = (keys,) if isinstance(keys, str) else tuple(keys)
+    if "keys" in options:
+        keys = options["keys"]
+        options["keys"] = (keys,) if isinstance(keys, str) else tuple(keys)
 
     def decorate(target: Any) -> Any:
         if isinstance(target, MethodType):  # which can hold no attribute
             target = partial(target)
-        setattr(target, ATTRIBUTE, options)
+        setattr(target, ATTRIBUTE, getattr(target, ATTRIBUTE, {}) | options)
         return target
 
     return decorate if function is None else decorate(function)

@@ -50,6 +50,7 @@ class Toolbox:
         self._everything = chosen is None
         chosen = list(chosen or ())
         self._names = [each for each in chosen if isinstance(each, str)]
+        self._searches = self._everything or bool(self._names)  # or else it has only functions
         functions = [each for each in chosen if not isinstance(each, str | Tool)]
         distinct = (f for at, f in enumerate(functions) if f not in functions[:at])
         self._functions = FunctionTools(distinct)
@@ -79,7 +80,7 @@ class Toolbox:
         return self._folders(trust.check())
 
     def _folders(self, now: trust.Trust) -> list[Path]:
-        standing = sources.standing_folders(now) if self._everything or self._names else []
+        standing = sources.standing_folders(now) if self._searches else []
         if self._served and self._everything:
             standing.remove(BUILTIN_FOLDER)
         named = self._settings.tool_folders(now)
@@ -94,7 +95,7 @@ class Toolbox:
             now = trust.check()
             found = sources.plugin_files(self._folders(now), now)
             problems: list[str] = []
-            if (self._everything or self._names) and not self._served:
+            if self._searches and not self._served:
                 servers, problems = sources.mcp_servers(self._settings.env, now)
                 found += servers
             if found:
@@ -189,12 +190,9 @@ class Toolbox:
         job = Job(call.args, typed, timeout, wanted, self.loop, call.id, {})
         with nullcontext() if tool.mode == "parallel" else turns.take():  # its clock starts after
             started = time.perf_counter()
+            watch = self.bench.writer.watching(call.tool, job) if tool.spec.builtin else None
             try:
-                with (
-                    self.bench.writer.watching(call.tool, job)
-                    if tool.spec.builtin
-                    else nullcontext()
-                ):
+                with watch or nullcontext():
                     text, ok = self._run(call, tool, job), True
             except ToolError as error:
                 text, trace = f"Error: {error}", getattr(error, "traceback", "")
@@ -204,7 +202,7 @@ class Toolbox:
         scrub = self._settings.env.scrub
         text, images = self._images.extract(text)
         result = call.result(scrub(text), ok, time.perf_counter() - started)
-        if tool.source and tool.source.server:
+        if tool.source and tool.source.server and self.plugins.has_news:
             with self._refreshing:
                 self._arrange()
         return replace(result, traceback=trace and scrub(trace), images=images, **job.effects)

@@ -164,3 +164,12 @@ def test_a_function_that_only_uses_another_keeps_its_own_name():
 
     spec = function_tool(search).spec
     assert (spec.name, list(spec.properties)) == ("search", ["query"])
+
+
+def test_naming_a_tool_keeps_the_options_that_it_had():
+    @tool(confirm=True, keys="OPENAI_API_KEY")
+    def book(flight: str): ...
+
+    for target in (partial(book), book):
+        spec = function_tool(tool(name="reserve")(target)).spec
+        assert (spec.name, spec.confirm, spec.keys) == ("reserve", True, ("OPENAI_API_KEY",))

@@ -86,3 +86,8 @@ def test_without_the_extra_the_file_is_set_aside(tmp_path, monkeypatch, missing)
     (path := tmp_path / "mcp.json").write_text('{"mcpServers": {"a": {"command": "a"}}}')
     sources, [problem] = servers_in(path, Environment.load())
     assert not sources and 'pip install ".[mcp]"' in problem
+
+
+def test_a_command_line_that_is_too_long_for_a_path_is_split():
+    servers, problems = read({"a": {"command": f"npx --token {'x' * 300}"}})
+    assert (servers["a"]["args"], problems) == (["--token", "x" * 300], "")

@@ -300,3 +300,24 @@ def test_a_compiled_file_never_stands_in_for_a_trusted_helper(plugin):
     helper.write_text("VALUE = 'seen'")
     trust.record(Path.cwd(), True)
     assert react("tools", "run", "value").stdout == "seen\n"
+
+
+@pytest.mark.parametrize("written", ['"requests"', "{requests = 2}", "[1]"])
+def test_dependencies_that_are_no_list_of_names_install_nothing(plugin, tools, written):
+    plugin("odd", f"# /// script\n# dependencies = {written}\n# ///\ndef f(): ...")
+    assert "must be a list" in tools(consent=pytest.fail).problems
+
+
+def test_an_install_with_nowhere_to_go_sets_only_its_own_file_aside(plugin, tools, home):
+    plugin("needy", '# /// script\n# dependencies = ["x"]\n# ///\ndef f(): ...')
+    plugin("plain", "def fine(): ...")
+    (home / "cache").write_text("a file, where the folder should be")
+    box = tools(consent=lambda _: True)
+    assert list(box.tools) == ["fine"] and "installing x failed" in box.problems
+
+
+def test_functions_named_in_another_alphabet_are_each_offered(plugin, tools):
+    plugin("chinese", "def 天气(): return 'rain'\ndef 汇率(): return 7\nalias = 天气")
+    box = tools()
+    called = {spec.description: box.call(spec.name) for spec in box.specs}
+    assert called == {"(天气)": "rain", "(汇率)": "7"} and len(box.tools) == 2

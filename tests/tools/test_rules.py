@@ -10,6 +10,7 @@ from samples import write
 
 from react_cli import Agent, Decision, ToolCall
 from react_cli.errors import ConfigError
+from react_cli.messages import ToolSpec
 from react_cli.testing import ScriptedModel
 from react_cli.tools.rules import Rules, offer
 from react_cli.tools.shell import split
@@ -279,3 +280,10 @@ def test_always_lasts_for_the_conversation_and_saved_rules_for_the_folder():
     os.mkdir("elsewhere")
     os.chdir("elsewhere")
     assert run(calls[1]).status == "refused"
+
+
+def test_a_rule_finds_a_first_argument_that_is_declared_in_a_branch():
+    choices = [{"properties": {name: {"type": "string"}}} for name in ("code", "ref")]
+    spec, rules = ToolSpec("cancel", "", {"anyOf": choices}), Rules(deny=["cancel(LIVE-*)"])
+    assert rules.judge(ToolCall("cancel", {"code": "LIVE-1"}), spec).denied_by
+    assert not rules.judge(ToolCall("cancel", {"code": "TEST-1"}), spec).denied_by

@@ -142,7 +142,8 @@ class McpServer:
         approved = self._config["approved"]
         trusted = approved is True or (isinstance(approved, list) and tool.name in approved)
         schema = compact(tool.input_schema)
-        if not (dict(schema["properties"] or {}) or _DECLARING & schema.keys()):
+        declared = dict(schema["properties"] or {})  # raises if it is no mapping
+        if not (declared or _DECLARING & schema.keys()):
             schema["additionalProperties"] = True  # as JSON Schema has it when nothing is said
         description = tool.description or ""
         if name != legal_name(tool.name):  # only its own name tells it from its namesakes
@@ -158,7 +159,8 @@ def _check(args: Json, schema: Json) -> None:
         problem = best_match(checker(schema, registry=Registry()).iter_errors(args))
     if problem:
         place = ".".join(map(str, problem.absolute_path))
-        raise ToolError(f"Bad arguments: {place}{': ' * bool(place)}{problem.message[:300]}.")
+        said = ": ".join(filter(None, (place, problem.message[:300])))
+        raise ToolError(f"Bad arguments: {said}.")
 
 
 def _result_text(result: Any) -> str:

@@ -102,48 +102,54 @@ def _server(written: Any, env: Environment) -> Json | None:
         raise ValueError('it needs a "command" or a "url".')
     if twice := [key for key, value in entry.items() if value is _Twice]:
         raise ValueError(f'"{twice[0]}" is given twice. Remove one.')
-
-    def text(key: str, value: Any) -> str:
-        if not isinstance(value, str | int | float):
-            raise ValueError(f'"{key}" must hold text, given once.')
-        return _expand(value, env) if isinstance(value, str) else str(value).lower()
-
-    def table(key: str) -> dict[str, str]:
-        if not isinstance(given := entry.get(key) or {}, dict):
-            raise ValueError(f'"{key}" must be an object, such as {{"NAME": "value"}}.')
-        return {name: text(name, value) for name, value in given.items() if value is not None}
-
-    def words(key: str) -> list[str]:
-        given = entry.get(key, [])
-        return [text(key, each) for each in (given if isinstance(given, list) else [given])]
-
-    server: Json = {"approved": entry.get("autoapprove", False), "headers": table("headers")}
-    server["env"] = table("environment") | table("env")
+    server: Json = {
+        "approved": entry.get("autoapprove", False),
+        "headers": _table(entry, "headers", env),
+        "env": _table(entry, "environment", env) | _table(entry, "env", env),
+    }
     if address := next((key for key in _ADDRESSES if key in entry), None):
         kind = str(entry.get("type") or entry.get("transport") or "").strip().lower()
-        url = text(address, entry[address]).strip()
+        url = _text(address, entry[address], env).strip()
         if not re.match(r"(?i)https?://", url):
             raise ValueError('its "url" must start with http:// or https://.')
         return server | {"url": url, "sse": kind == "sse"}
-    cwd = project.root() / text("cwd", entry.get("cwd", "."))
-    command = words("command")
-    if len(command) == 1 and not (shutil.which(command[0].strip()) or (cwd / command[0]).exists()):
-        command = [_expand(word, env) for word in _split(command[0])]  # a whole command line
-    if not command:
-        raise ValueError('its "command" is empty.')
+    server |= _program(entry, env)
     if "envfile" in entry:
-        file = project.root() / text("envFile", entry["envfile"])
+        file = project.root() / _text("envFile", entry["envfile"], env)
         if not file.is_file():
             raise ValueError(f'its "envFile", {file}, does not exist.')
         server["env"] = read_variables(file, expand=True).values | server["env"]
-    arguments = (
-        words("args") if isinstance(entry.get("args"), list) else _split(*words("args") or [""])
-    )
-    return server | {
-        "command": command[0].strip(),
-        "args": command[1:] + arguments,
-        "cwd": str(cwd),
-    }
+    return server
+
+
+def _program(entry: Json, env: Environment) -> Json:
+    cwd = project.root() / _text("cwd", entry.get("cwd", "."), env)
+    given = entry["command"]
+    words = [
+        _text("command", each, env) for each in (given if isinstance(given, list) else [given])
+    ]
+    # os.path, since a whole command line may be too long for a path, and Path would raise.
+    if len(words) == 1 and not (shutil.which(words[0].strip()) or os.path.exists(cwd / words[0])):
+        words = [_expand(word, env) for word in _split(words[0])]
+    if not words:
+        raise ValueError('its "command" is empty.')
+    if isinstance(arguments := entry.get("args", []), list):
+        words += (_text("args", each, env) for each in arguments)
+    else:
+        words += _split(_text("args", arguments, env))
+    return {"command": words[0].strip(), "args": words[1:], "cwd": str(cwd)}
+
+
+def _text(key: str, value: Any, env: Environment) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError(f'"{key}" must hold text, given once.')
+    return _expand(value, env) if isinstance(value, str) else str(value).lower()
+
+
+def _table(entry: Json, key: str, env: Environment) -> dict[str, str]:
+    if not isinstance(given := entry.get(key) or {}, dict):
+        raise ValueError(f'"{key}" must be an object, such as {{"NAME": "value"}}.')
+    return {name: _text(name, value, env) for name, value in given.items() if value is not None}
 
 
 def _is(value: Any, wanted: bool) -> bool:
@@ -170,6 +176,5 @@ def _expand(text: str, env: Environment) -> str:
             )
         return found
 
-    return _VARIABLE.sub(
-        value, os.path.expanduser(text) if re.match(r"~(?:[/\\]|$)", text) else text
-    )
+    starts_at_home = re.match(r"~(?:[/\\]|$)", text)
+    return _VARIABLE.sub(value, os.path.expanduser(text) if starts_at_home else text)

@@ -66,7 +66,7 @@ def _flattened(name: str, messages: list[Any]) -> Json:
     texts, parts, notes = [], [], []
     is_dialogue = any(message.role != "user" for message in messages)
     for message in messages:
-        block, speaker = message.content, f"{message.role.title()}: " * is_dialogue
+        block, speaker = message.content, f"{message.role.title()}: " if is_dialogue else ""
         if block.type == "text":
             texts.append(speaker + block.text)
         elif block.type == "resource_link":

@@ -23,19 +23,20 @@ def declared(path: str) -> list[str]:
 
 
 def inline(source: bytes) -> list[str]:
-    try:
-        block = _BLOCK.search(source)
-        if block is None:
-            return []
-        import tomllib
+    if (block := _BLOCK.search(source)) is None:
+        return []
+    import tomllib
 
+    try:
         table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1].decode()))
-        requirements = sorted(map(str, table.get("dependencies", [])))
-    except (ValueError, TypeError) as error:
+    except ValueError as error:
         raise ToolError(f"cannot read its inline dependencies: {error}") from error
+    requirements = table.get("dependencies", [])
+    if not (isinstance(requirements, list) and all(isinstance(each, str) for each in requirements)):
+        raise ToolError('its inline dependencies must be a list, as in dependencies = ["requests"]')
     if any(requirement.lstrip().startswith("-") for requirement in requirements):
         raise ToolError("its inline dependencies may name only packages, not pip's options")
-    return requirements
+    return sorted(requirements)
 
 
 def interpreter(
@@ -75,19 +76,24 @@ def _install(requirements: list[str], env: Mapping[str, str], base: str) -> Path
         return home
     from filelock import FileLock
 
-    with FileLock(f"{home}.lock"):
-        if is_installed(requirements, base):
-            return home
-        pip = [str(home / _PYTHON), "-m", "pip", "install", "--quiet", "--no-input", *requirements]
-        for command in ([base, "-m", "venv", "--clear", str(home)], pip):
-            # Not in the working folder, where a pip.py or a package's namesake may lie in wait.
-            done = subprocess.run(command, env=env, cwd=home.parent, input=b"", capture_output=True)
-            if done.returncode:
-                said = (done.stderr or done.stdout).decode(errors="replace")
-                reason = said.strip().rpartition("\n")[2]
-                raise ToolError(f"installing {', '.join(requirements)} failed: {reason}")
-        if base == sys.executable:  # ours come after its own, for the worker's use of pydantic
-            ours = "\n".join(site.getsitepackages())
-            (_site(home) / "react.pth").write_text(ours, encoding="utf-8")
-        (home / "ready").touch()
+    try:
+        with FileLock(f"{home}.lock"):
+            if not is_installed(requirements, base):  # another process may have been quicker
+                _build(home, requirements, env, base)
+    except OSError as error:
+        raise ToolError(f"installing {', '.join(requirements)} failed: {error}") from error
     return home
+
+
+def _build(home: Path, requirements: list[str], env: Mapping[str, str], base: str) -> None:
+    pip = [str(home / _PYTHON), "-m", "pip", "install", "--quiet", "--no-input", *requirements]
+    for command in ([base, "-m", "venv", "--clear", str(home)], pip):
+        # Not in the working folder, where a pip.py or a package's namesake may lie in wait.
+        done = subprocess.run(command, env=env, cwd=home.parent, input=b"", capture_output=True)
+        if done.returncode:
+            said = (done.stderr or done.stdout).decode(errors="replace")
+            raise OSError(said.strip().rpartition("\n")[2])
+    if base == sys.executable:  # ours come after its own, for the worker's use of pydantic
+        ours = "\n".join(site.getsitepackages())
+        (_site(home) / "react.pth").write_text(ours, encoding="utf-8")
+    (home / "ready").touch()

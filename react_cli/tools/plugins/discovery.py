@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from react_cli.config import trust
@@ -13,6 +12,7 @@ from react_cli.config.environment import Environment
 from react_cli.errors import ToolError
 from react_cli.files.storage import read_cache, write_cache
 from react_cli.messages import Decision, Json, Request, ToolSpec
+from react_cli.tools.approval import as_decision
 from react_cli.tools.functions import NOT_STARTED
 from react_cli.tools.plugins import dependencies
 from react_cli.tools.plugins.workers import Pool, Worker
@@ -32,10 +32,16 @@ _CACHE = "tools.json"
 Consent = Callable[[Request], bool | Decision]  # asked about an install as about any other action
 
 
+def _spec_from(fields: Json, builtin: bool = False) -> ToolSpec:
+    """From JSON, which has no tuples."""
+    fields = fields | {"keys": tuple(fields.get("keys", ())), "builtin": builtin}
+    return ToolSpec(**fields)
+
+
 def _is_sound(entry: Json) -> bool:
     """Whether a cached entry has the shape that we write. Another version may have left it."""
     try:
-        specs = [ToolSpec(**fields) for fields in entry.get("tools", {}).values()]
+        specs = list(map(_spec_from, entry.get("tools", {}).values()))
         texts = [entry["stamp"], entry.get("instructions", ""), *entry["problems"]]
         texts += [text for spec in specs for text in (spec.name, spec.description, *spec.keys)]
         numbers = [entry.get("until", 0), *(spec.timeout or 0 for spec in specs)]
@@ -46,7 +52,7 @@ def _is_sound(entry: Json) -> bool:
                 isinstance(spec.properties, dict) and spec.required is not None for spec in specs
             )
             and entry.get("waits", 0) in range(len(SERVER_PATIENCE_SECONDS))
-            and all(key in entry["modes"] for key in entry.get("tools", {}))
+            and entry.get("modes", {}).keys() >= entry.get("tools", {}).keys()
             and ("tools" in entry or "until" in entry)
         )
     except (AttributeError, LookupError, TypeError):
@@ -63,7 +69,8 @@ class Plugins:
         self._connecting: dict[tuple[str, str], Future[None]] = {}
         self._sources: list[Source] = []
         self._patient = False
-        self._asked_about: list[Source] = []
+        self._asked_about: set[tuple[str, str]] = set()
+        self.has_news = False  # something was learned since the last `offers`
         self.awaits_consent = False  # an install was needed when we could not ask
 
     def forget(self) -> None:
@@ -78,23 +85,22 @@ class Plugins:
         servers = [(source, self._ask_server(source)) for source in sources if source.server]
         self._scan([s for s in sources if not s.server and self._is_stale(s)], may_ask)
         for source, deadline in servers:
-            if listing := self._connecting.get(source[:2]):
+            if listing := self._connecting.get(source.version):
                 with suppress(TimeoutError):
                     result_of(listing, deadline - time.monotonic())
         self._save()
 
     def offers(self) -> tuple[list[Tool], list[str]]:
         """The sources' tools, and a line for each thing that was set aside."""
+        self.has_news = False
         tools, problems = [], []
         for source in self._sources:
             entry = self._entry(source) or {"problems": []}
             problems += [f"Set aside {source.name}: {each}" for each in entry["problems"]]
+            # The main thread must be free for the calls that can run nowhere else.
+            spare_main = any(mode != "parallel" for mode in entry.get("modes", {}).values())
             for key, fields in entry.get("tools", {}).items():
-                spec = replace(ToolSpec(**fields), builtin=source.is_builtin)
-                spec = replace(spec, keys=tuple(spec.keys))
-                mode = entry["modes"][key]
-                # The main thread must be free for the calls that can run nowhere else.
-                spare_main = any(each != "parallel" for each in entry["modes"].values())
+                spec, mode = _spec_from(fields, source.is_builtin), entry["modes"][key]
                 how = {"key": key, "mode": mode, "spare_main": spare_main}
                 tools.append(Tool(spec, partial(self._call, source, spec.keys, how), source, mode))
         return tools, problems
@@ -115,6 +121,7 @@ class Plugins:
 
     def _note(self, source: Source, entry: Json, lasting: bool) -> None:
         self._known[source.name] = entry = entry | {"stamp": source.stamp}
+        self.has_news = True
         if lasting:
             self._unsaved[source.name] = entry
 
@@ -160,11 +167,11 @@ class Plugins:
     def _ask_server(self, source: Source) -> float:
         """Have a server list its tools, if need be, and return until when to wait for that."""
         entry, started = self._entry(source) or {}, time.monotonic()
-        listing = self._connecting.get(source[:2])
+        listing = self._connecting.get(source.version)
         idle = listing is None or listing.done()
         if "tools" in entry:
             if idle and self.pool.is_running(source):  # they may have changed meanwhile
-                self._connecting[source[:2]] = in_background(partial(self._relist, source))
+                self._connecting[source.version] = in_background(partial(self._relist, source))
                 return started + _RELIST_SECONDS
             patience = 0
         else:
@@ -178,7 +185,7 @@ class Plugins:
             )
             self._note(source, {"problems": [slow], "until": 0, "waits": waits}, lasting=True)
         if idle and self._is_stale(source):
-            self._connecting[source[:2]] = in_background(partial(self._list, source))
+            self._connecting[source.version] = in_background(partial(self._list, source))
         return started + patience
 
     def _list(self, source: Source) -> None:
@@ -215,15 +222,15 @@ class Plugins:
         needs = [] if source.server else dependencies.declared(source.name)
 
         def consent() -> bool:
-            if source in self._asked_about:
+            if source.version in self._asked_about:
                 return False
-            self.awaits_consent = not may_ask
-            self._asked_about += [source] * may_ask
+            if not may_ask:
+                self.awaits_consent = True
+                return False
+            self._asked_about.add(source.version)
             install = Request("install", {"packages": needs, "for": source.name})
-            decision = may_ask and self._consent(install)
-            return (
-                decision.run and not decision.args if isinstance(decision, Decision) else decision
-            )
+            decision = as_decision(self._consent(install))
+            return decision.run and not decision.args  # an edited list is not what the file needs
 
         return dependencies.interpreter(needs, self._env.for_tools(), consent)
 

@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
@@ -106,13 +107,21 @@ class PluginFile:
 
     def describe(self) -> dict[str, Any]:
         # A worker that only calls starts sooner without these.
-        from react_cli.tools.schema import describe
+        from react_cli.tools.schema import describe, free_name
         from react_cli.tools.sharing import modes
 
         tools, problems = {}, []
+        names: dict[str, str] = {}  # as offered, by each function's own
         for key, function in self._functions.items():
             try:
-                tools[key] = vars(describe(function))
+                spec = describe(function)
+                # Names in another alphabet may all come to the same row of underscores.
+                name = names.setdefault(function.name, free_name(spec.name, names.values()))
+                if not function.name.isascii():
+                    spec = replace(
+                        spec, description=f"({function.name}) {spec.description}".strip()
+                    )
+                tools[key] = vars(replace(spec, name=name))
             except Exception as error:
                 code = getattr(function.target, "__code__", None)
                 line = f"line {code.co_firstlineno}: " if code else ""

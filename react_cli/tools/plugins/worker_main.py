@@ -56,6 +56,7 @@ class _Server:
             elif request.get("mode", "parallel") != "parallel":
                 self._for_main.put(request)
             elif request.get("spare_main") or self._for_main.unfinished_tasks:
+                # It gets a thread of its own, but its file is still imported on the main one.
                 if not (self._first_loaded.is_set() or self._for_main.unfinished_tasks):
                     self._for_main.put(request | {"do": "load", "id": None})
                 threading.Thread(target=self._handle_aside, args=(request,), daemon=True).start()

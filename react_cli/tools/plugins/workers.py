@@ -15,17 +15,14 @@ from react_cli.errors import ToolError
 from react_cli.messages import Json
 from react_cli.tools.functions import NOT_STARTED, ToolFailure
 from react_cli.tools.processes import kill_tree, spawn
-from react_cli.tools.running import BUILTIN_FOLDER as BUILTIN_FOLDER
 from react_cli.tools.running import Overdue, Source
 from react_cli.tools.threads import result_of
 
-_Slot = tuple[str, str, tuple[str, ...]]  # a source's name and stamp, and the keys that it may see
+_Slot = tuple[tuple[str, str], tuple[str, ...]]  # a source's version, and the keys that it may see
 
 
 class Worker:
-    def __init__(
-        self, env: Mapping[str, str], python: str = sys.executable, show_prints: bool = False
-    ) -> None:
+    def __init__(self, env: Mapping[str, str], python: str, show_prints: bool) -> None:
         stderr = None if show_prints else subprocess.DEVNULL
         self._process = spawn("react_cli.tools.plugins.worker_main", env, python, stderr)
         self._pending: dict[int, Future[Any]] = {}
@@ -122,7 +119,7 @@ class Pool:
 
     def worker(self, source: Source, keys: tuple[str, ...]) -> Worker:
         with self._lock:
-            worker = self._workers.get(slot := (source.name, source.stamp, keys))
+            worker = self._workers.get(slot := (source.version, keys))
             if worker is None or not worker.usable:
                 python = self._python_for(source)
                 if self._spare and self._spare.usable and not keys and python == sys.executable:
@@ -133,20 +130,20 @@ class Pool:
             return worker
 
     def is_running(self, source: Source) -> bool:
-        worker = self._workers.get((source.name, source.stamp, ()))
+        worker = self._workers.get((source.version, ()))
         return worker is not None and worker.usable
 
     def keep_only(self, sources: list[Source]) -> None:
-        current = {(source.name, source.stamp) for source in sources}
+        current = {source.version for source in sources}
         with self._lock:
-            for slot in [slot for slot in self._workers if slot[:2] not in current]:
+            for slot in [slot for slot in self._workers if slot[0] not in current]:
                 self._workers.pop(slot).close()
 
     def stop(self, source: Source) -> None:
-        """Kill whatever a source is running."""
+        """Kill a server's worker."""
         with self._lock:
-            for slot in [slot for slot in self._workers if slot[0] == source.name]:
-                self._workers.pop(slot).kill()
+            if worker := self._workers.pop((source.version, ()), None):
+                worker.kill()
 
     def close(self) -> None:
         with self._lock:

@@ -24,7 +24,8 @@ Work = Callable[[dict[str, str], Json | None, list[str]], str]  # given variable
 def _tool(name: str, description: str, arguments: str, run: Callable[[Job], str]) -> Tool:
     properties = {each: {"type": "string"} for each in arguments.split()}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
-    return Tool(ToolSpec(name, description, schema, "str", True, builtin=True, alone=True), run)
+    spec = ToolSpec(name, description, schema, "str", confirm=True, builtin=True, alone=True)
+    return Tool(spec, run)
 
 
 class Workbench:
@@ -107,7 +108,8 @@ class Workbench:
                 process.follow(self._printed.add, job)
                 code, left = process.ending()
             if left:
-                notes.append(f"Ended {left} process(es) that it left running in the background.")
+                what = "1 process" if left == 1 else f"{left} processes"
+                notes.append(f"Ended {what} that it left running in the background.")
             if code:
                 raise ToolError(f"Ended by signal {-code}." if code < 0 else f"Exit code {code}.")
             return "Exit code 0."
@@ -117,7 +119,8 @@ class Workbench:
     def _run_python(self, job: Job) -> str:
         packages, usual = "", self._env.for_tools()
         if needs := self._needs(job.args):
-            usual |= {"PIP_ONLY_BINARY": ":all:"} if self._sandbox else {}  # a build runs code
+            if self._sandbox:
+                usual["PIP_ONLY_BINARY"] = ":all:"  # a build runs code
             packages = dependencies.packages(needs, usual, str(interpreter(usual)))
 
         def work(env: dict[str, str], policy: Json | None, notes: list[str]) -> str:

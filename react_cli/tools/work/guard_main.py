@@ -21,6 +21,7 @@ from pkgutil import iter_modules
 from react_cli.config.secrets import secrets_in
 from react_cli.files.changes import MOST_FILE_BYTES, POWERS, locate, name_of
 from react_cli.files.workspace import INSTALLED, Rule
+from react_cli.wording import listed
 
 _GUARDED = POWERS | {".envrc", ".husky", ".pre-commit-config.yaml"}
 # What git writes as it works. Nothing runs because of it, and putting it back would lose a stash.
@@ -108,18 +109,17 @@ class Guard:
             found = self._before[path]
             with suppress(OSError):
                 if stat.S_ISLNK(found.st_mode):
-                    yield path, os.fsencode(os.readlink(path))
+                    yield path, _content(path, found)
                 elif stat.S_ISREG(found.st_mode) and found.st_size <= min(room, MOST_FILE_BYTES):
                     room -= max(found.st_size, 4096)
-                    yield path, Path(path).read_bytes()
+                    yield path, _content(path, found)
 
     def _holds_a_password(self, path: str) -> bool:
         if not path.endswith("/.git/config"):
             return False
         text = self._kept[path].decode(errors="replace")
-        return bool(re.search(r"(?i)extraheader|://\w{30,}@", text)) or any(
-            secrets_in([("", text)])
-        )
+        has_a_token = re.search(r"(?i)extraheader|://\w{30,}@", text)
+        return bool(has_a_token) or any(secrets_in([("", text)]))
 
     def restore(self) -> list[str]:
         """Move aside whatever is new or changed, put back what was kept, and say so."""
@@ -134,9 +134,8 @@ class Guard:
                 except OSError:
                     lost.append(path)
         for path in sorted(self._before):
-            if not os.path.lexists(path) and (
-                path.startswith(wrecked) or not _GIT_DATA.search(path)
-            ):
+            is_ours_to_mend = path.startswith(wrecked) or not _GIT_DATA.search(path)
+            if is_ours_to_mend and not os.path.lexists(path):
                 changed.append(path)
                 try:
                     self._put_back(path)
@@ -161,9 +160,7 @@ class Guard:
         if (before.st_mode, before.st_size) != (now.st_mode, now.st_size):
             return True
         with suppress(OSError):
-            is_link = stat.S_ISLNK(now.st_mode)
-            data = os.fsencode(os.readlink(path)) if is_link else Path(path).read_bytes()
-            return data != self._kept.get(path)
+            return _content(path, now) != self._kept.get(path)
         return True
 
     def _move_aside(self, path: str) -> None:
@@ -191,6 +188,12 @@ class Guard:
         os.chmod(path, stat.S_IMODE(mode))
 
 
+def _content(path: str, found: os.stat_result) -> bytes:
+    return (
+        os.fsencode(os.readlink(path)) if stat.S_ISLNK(found.st_mode) else Path(path).read_bytes()
+    )
+
+
 def _read_by_git() -> list[str]:
     """Its hooks and settings may be kept anywhere."""
     found = ""
@@ -207,5 +210,4 @@ def _named(paths: list[str]) -> str:
     """A folder stands for what is in it."""
     every = set(paths)
     names = [name_of(path) for path in sorted(every) if os.path.dirname(path) not in every]
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    return listed(names, _MOST_NAMED)

@@ -44,9 +44,8 @@ class Printed:
             self.ends_a_line = data.endswith(b"\n") if data else self.ends_a_line
             self._unshown += data
             if len(self._unshown) > self._most_unshown:
-                self._unshown = b"\n[...]\n" + _FIRST_WORD.sub(
-                    b"", self._unshown[-self._most_unshown :]
-                )
+                latest = _FIRST_WORD.sub(b"", self._unshown[-self._most_unshown :])
+                self._unshown = b"\n[...]\n" + latest
 
     def take_new(self) -> str:
         with self._lock:

@@ -84,7 +84,8 @@ class PythonSession:
             if policy:
                 self._process.set_paused(False)
             return self._process
-        notes += [f"Python was started afresh. {_LOST}"] * self.had_variables
+        if self.had_variables:
+            notes.append(f"Python was started afresh. {_LOST}")
         self.close()
         command = [str(python), "-u", "-B", "-X", "utf8", str(PROGRAM)]
         self._process = Process(command, env, policy, reads_input=True)

@@ -18,6 +18,7 @@ from react_cli.messages import Change, Conversation, Json, Question, Request, To
 from react_cli.tools.running import Job
 
 _MOST_TURN_BYTES = 50_000_000  # kept for undo
+_GUARDED = "This file is hidden, secret or grants powers, so no rule covers it."
 
 
 class Plan(NamedTuple):
@@ -63,7 +64,7 @@ class Writer:
         path = _target(call.args["path"])
         is_closed = Rule().why_closed(path) is not None
         is_guarded = is_closed or changes.grants_powers(call.args["path"]) or self._runs_later(path)
-        remark = "This file is hidden, secret or grants powers, so no rule covers it." * is_guarded
+        remark = _GUARDED if is_guarded else ""
         try:
             self._plans[call.id] = plan = self._plan(call.args)
         except ToolError as error:
@@ -76,8 +77,9 @@ class Writer:
     def _runs_later(self, path: Path) -> bool:
         """As a plugin from a folder of any name, or as part of the project's Python."""
         root = Path.cwd().resolve()
-        folders = [each.resolve() for each in self._tool_folders] * (path.suffix == ".py")
-        folders += map(changes.locate, changes.ENVIRONMENTS)
+        folders = list(map(changes.locate, changes.ENVIRONMENTS))
+        if path.suffix == ".py":
+            folders += (each.resolve() for each in self._tool_folders)
         return any(path.is_relative_to(each) for each in folders if each.is_relative_to(root))
 
     def write(self, job: Job) -> str:
@@ -109,10 +111,8 @@ class Writer:
             raise ToolError(f"There is no file {name}. Use write_file to make one.")
         if before is not None and self._seen.get(str(path)) not in (None, changes.digest(path)):
             raise ToolError(f"{name} has changed since you read it. Read it again first.")
-        file, text = (
-            TextFile(before or b"", name),
-            well_formed(args["new" if "old" in args else "content"]),
-        )
+        file = TextFile(before or b"", name)
+        text = well_formed(args["new" if "old" in args else "content"])
         if text.count(HIDDEN) > file.text.count(HIDDEN):
             raise ToolError(f"{HIDDEN} would take the place of a real key. Edit around that line.")
         is_secret = changes.is_secret(path, rule) or _holds_private_key(file.text)
