@@ -93,14 +93,6 @@ class Function:
             if p.kind not in _GATHERING and name not in self._fixed
         }
 
-    @property
-    def returns(self) -> Any:
-        """Only a hint to the model, so one that cannot be evaluated is left out."""
-        annotation = inspect.signature(self._signed).return_annotation
-        with suppress(Exception):
-            return None if annotation is inspect.Signature.empty else self._evaluated(annotation)
-        return None
-
     def _evaluated(self, annotation: Any) -> Any:
         if annotation is inspect.Parameter.empty:
             return Any

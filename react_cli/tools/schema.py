@@ -33,24 +33,18 @@ def free_name(name: str, taken: Container[str]) -> str:
 
 
 def describe(function: Function) -> ToolSpec:
-    target, returns = function.target, ""
+    target = function.target
     if not function.foreign:
         description, notes = _read_docstring(inspect.getdoc(function.documented) or "")
         schema = _parameter_schema(function, notes)
-        returns = _short_name(function.returns)
     elif hasattr(target, "tool_call_schema"):  # LangChain
         description, given = target.description, target.tool_call_schema
         schema = given if isinstance(given, dict) else given.model_json_schema()
     else:
         description, schema = target.metadata.description, target.metadata.get_parameters_dict()
-    name = legal_name(function.name)
-    return ToolSpec(name, description, compact(schema), returns, **function.options)
-
-
-def _short_name(annotation: Any) -> str:
-    if hasattr(annotation, "model_fields") or hasattr(annotation, "__dataclass_fields__"):
-        return "dict"  # as the model will see it
-    return str(getattr(annotation, "__name__", ""))
+    if not function.name.isascii():  # little is left of it in its legal form
+        description = f"({function.name}) {description}".strip()
+    return ToolSpec(legal_name(function.name), description, compact(schema), **function.options)
 
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:

@@ -27,7 +27,6 @@ from react_cli.models.protocols.wire import (
     Listing,
     Transcript,
     from_user,
-    user_message,
     with_last_words,
 )
 
@@ -91,7 +90,7 @@ class NativeProtocol:
 
     def _render(self, message: Message) -> list[Json]:
         if isinstance(message, Question):
-            return [user_message(message)]
+            return [from_user(message.whole, message.images)]
         own = message.provider_data if message.provider_data.get("origin") == self._origin else {}
         fields = {k: v for k, v in own.get("message", {}).items() if k not in self._refused}
         if "reasoning_content" in self._needs:

@@ -14,7 +14,6 @@ from react_cli.models.protocols.wire import (
     Listing,
     Transcript,
     from_user,
-    user_message,
     with_last_words,
 )
 from react_cli.tools.arguments import signature
@@ -91,7 +90,7 @@ def _describe(spec: ToolSpec) -> str:
 
 def _render(message: Message) -> list[Json]:
     if isinstance(message, Question):
-        return [user_message(message)]
+        return [from_user(message.whole, message.images)]
     if isinstance(message, Answer):
         return [{"role": "assistant", "content": f"Final Answer: {message.text}"}]
     # Rebuilt from what was read, so that the model sees only tidy examples of the format.

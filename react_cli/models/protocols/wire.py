@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from react_cli.messages import Json, Message, Question, ToolCall, ToolSpec
+from react_cli.messages import Json, Message, ToolCall, ToolSpec
 from react_cli.models.protocols.parsing.calls import ToolIndex
 
 T = TypeVar("T")
@@ -35,10 +35,6 @@ class Completion:
         call = tools.call(wire.name, wire.arguments)
         is_cut = self.finish == "length" and not wire.arguments.rstrip().endswith("}")
         return replace(call, problem=CUT_OFF) if is_cut else call
-
-
-def user_message(question: Question) -> Json:
-    return from_user(question.whole, question.images)
 
 
 def from_user(text: str, images: Sequence[str]) -> Json:

@@ -117,10 +117,6 @@ class PluginFile:
                 spec = describe(function)
                 # Names in another alphabet may all come to the same row of underscores.
                 name = names.setdefault(function.name, free_name(spec.name, names.values()))
-                if not function.name.isascii():
-                    spec = replace(
-                        spec, description=f"({function.name}) {spec.description}".strip()
-                    )
                 tools[key] = vars(replace(spec, name=name))
             except Exception as error:
                 code = getattr(function.target, "__code__", None)

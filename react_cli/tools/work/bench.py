@@ -24,7 +24,7 @@ Work = Callable[[dict[str, str], Json | None, list[str]], str]  # given variable
 def _tool(name: str, description: str, arguments: str, run: Callable[[Job], str]) -> Tool:
     properties = {each: {"type": "string"} for each in arguments.split()}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
-    spec = ToolSpec(name, description, schema, "str", confirm=True, builtin=True, alone=True)
+    spec = ToolSpec(name, description, schema, confirm=True, builtin=True, alone=True)
     return Tool(spec, run)
 
 
