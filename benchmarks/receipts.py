@@ -12,7 +12,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from react_cli.engine.receipts import find_receipts, unsourced
+from react_cli.engine.receipts import find_receipts
 from react_cli.messages import Answer, Question, Step, ToolCall
 
 SETS = Path(__file__).parent / "labelled_answers"
@@ -72,10 +72,10 @@ def time_after(megabytes):
     for count in (1, 20):
         answer = "1,326, and " + " and ".join(f"{7_391_000 + 37 * n:,}" for n in range(count))
         started = time.process_time()
-        unsourced(answer, messages)
+        find_receipts(answer, messages)
         seconds = time.process_time() - started
         tracemalloc.start()
-        unsourced(answer, messages)
+        find_receipts(answer, messages)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(

@@ -74,6 +74,11 @@ def was_stored(figure: Figure, earlier: Iterable[ToolResult]) -> bool:
     return any(len(line) > 3 and line in figure.excerpt(200) for line in lines)
 
 
+def calculates(call: ToolResult) -> bool:
+    """Whether it ran a sum, a query or a program. A query with no SQL only describes a table."""
+    return call.tool in _COMPUTING and bool(call.args.get(_COMPUTING[call.tool][0]))
+
+
 def operands(call: ToolResult) -> list[Figure]:
     """What a calculation's result rests on, apart from constants. Nothing, for any other call."""
     if call.tool in _COMPUTING:

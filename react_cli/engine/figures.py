@@ -37,6 +37,8 @@ _PLACES = re.compile(
     r"|(?P<rows>(?<![\d,.])\d[\d,]* rows?\b)",
     re.MULTILINE,
 )
+PLACE_WORDS = ("line", "page", "p", "pp", "slide", "row", "seite", "página")
+_CITED_PLACE = re.compile(rf"(?i)\b(?:{'|'.join(PLACE_WORDS)})s?\.? \d+(?:[-–]\d+)?")
 _NOT_CLAIMS = re.compile(
     r"^[ \t]*(```|~~~)(?P<data>json|csv|text)?.*?(?:^[ \t]*\1|\Z)"  # code, unless it is data
     r"|(?<!`)`(?=[^`\n]*(?:[=(){}\[\];<>_\\]| --?[a-z]|[a-z] [a-z]))[^`\n]*`(?!`)"
@@ -71,7 +73,8 @@ _WORD = re.compile(r"[^\W\d_]+|#")
 _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
 # A plural after a number makes it a count, unless one of these words before it makes it a name.
 _COUNTED = re.compile(r" [a-z]{2,}[a-rt-z]s\b| people\b")
-_INTRODUCING = "in the for since # id number user order customer ticket invoice account item"
+_NAMING = {"in", "the", "for", "since", "#", "id", "number"}
+_NAMING |= {"user", "order", "customer", "ticket", "invoice", "account", "item"}
 _LEAST_NAME_DIGITS = 3  # H2O and GPT-4 claim nothing; a booking reference does
 _LEAST_SPELLED = 13  # "one of the two" claims nothing
 
@@ -91,6 +94,15 @@ class Figure:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def label(self) -> str:
+        """What a receipt calls it. A place keeps its word, as in "page 2" or "lines 3-9"."""
+        if self.kind == "number" and not self.unit:
+            for place in _CITED_PLACE.finditer(self.within, max(0, self.start - 20), self.end + 10):
+                if place.start() < self.start and self.end <= place.end():
+                    return place[0]
+        return self.text
 
     @property
     def word_before(self) -> str:
@@ -120,11 +132,8 @@ class Figure:
     @property
     def is_measure(self) -> bool:
         """Whether it is written as an amount of something, as no id or year is."""
-        is_counted = _COUNTED.match(self.within, self.end)
-        is_named = self.word_before in _INTRODUCING.split()
-        return bool(self.unit or self.sign or self.values[0] != self.digits) or bool(
-            is_counted and not is_named
-        )
+        is_count = _COUNTED.match(self.within, self.end) and self.word_before not in _NAMING
+        return bool(self.unit or self.sign or self.values[0] != self.digits or is_count)
 
     @property
     def is_year(self) -> bool:

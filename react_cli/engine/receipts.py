@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
-from react_cli.engine.echoes import argument_values, forms_of, is_echo, was_stored
+from react_cli.engine.echoes import argument_values, calculates, forms_of, is_echo, was_stored
 from react_cli.engine.figures import Figure, claims_in
 from react_cli.engine.sources import Found, Index, Source, spellings
 from react_cli.engine.working import Workings
@@ -20,16 +20,12 @@ _MOST_READ = 80_000  # as `_effort` counts
 _SHORT = 100  # a text that is read even so
 _MOST_SEARCHED = 600_000_000  # characters
 _MOST_TOTALLED = 1000  # figures in one result
+_QUESTION = "your question"
 
 
 class _Hit(NamedTuple):
     source: Source
     found: Found
-
-
-def unsourced(answer: str, messages: Sequence[Message], system: str = "") -> list[str]:
-    """The figures and addresses in an answer that nothing in the conversation supports."""
-    return [r.text for r in find_receipts(answer, messages, system) if r.source is None]
 
 
 def find_receipts(
@@ -50,7 +46,8 @@ class _Evidence:
         instructions = Source("your instructions", system)
         self._in_time = [instructions, *(source for turn in turns for source in turn)]
         self._latest = turns[-1] if turns else []
-        self._sources = [*(source for turn in reversed(turns) for source in turn), instructions]
+        by_turn = (sorted(turn, key=_plausibility) for turn in reversed(turns))
+        self._sources = [*chain(*by_turn), instructions]  # in the order in which they are tried
         self._order = {source: at for at, source in enumerate(self._in_time)}
         to_read, self._to_search = _MOST_READ, _MOST_SEARCHED
         for source in self._sources:
@@ -74,15 +71,14 @@ class _Evidence:
                 assumed = tuple(dict.fromkeys(chain(*terms.values())))
                 for claim in missing:
                     if shown := workings.of(claim):
-                        worked[claim] = Receipt(claim.text, WORKED_OUT, shown, assumed)
+                        worked[claim] = Receipt(claim.label, WORKED_OUT, shown, assumed)
         for claim, hit in hits.items():
             if hit:
                 excerpt = hit.found.figure.excerpt()
-                yield Receipt(claim.text, hit.source.label, excerpt, self._assumed(hit.source))
+                yield Receipt(claim.label, hit.source.label, excerpt, self._assumed(hit.source))
             else:
-                yield worked.get(claim) or Receipt(
-                    claim.text, None, self._doubts.get(claim.text, "")
-                )
+                doubt = self._doubts.get(claim.text, "")
+                yield worked.get(claim) or Receipt(claim.label, None, doubt)
 
     def address(self, url: str) -> Receipt:
         wanted = comparable_url(url)
@@ -99,7 +95,7 @@ class _Evidence:
         return Receipt(url)
 
     def _find(self, claim: Figure, before: int) -> _Hit | None:
-        """The first source that has the very figure and assumed nothing, or else the next best."""
+        """The likeliest source that has the very figure and assumed nothing, or the next best."""
         earlier = [source for source in self._sources if self._order[source] < before]
         lesser = []
         for source in earlier:
@@ -159,7 +155,7 @@ class _Evidence:
         for source in self._latest:
             is_usable = self._order[source] < before and not self._assumed(source)
             if is_usable and len(source.index.figures) <= _MOST_TOTALLED:
-                (asked if source.label == "your question" else others).extend(self._own(source))
+                (asked if source.label == _QUESTION else others).extend(self._own(source))
         return Workings([*cited, *asked], others)
 
     def _first_hand(self, source: Source) -> list[Figure]:
@@ -175,12 +171,21 @@ def _sources_by_turn(messages: Sequence[Message]) -> list[list[Source]]:
             turns.append([])
             steps = 0
         steps += isinstance(message, Step)
-        labels = {"user": "your question", "attached": "your input", "tool": f"step {steps}"}
+        labels = {"user": _QUESTION, "attached": "your input", "tool": f"step {steps}"}
         earlier = f" of turn {len(turns)}" * (len(turns) < last)
         for origin, text, call in message.passages:
             if origin != "model" and (text or call):
                 turns[-1].append(Source(labels[origin] + earlier, text, call))
     return turns
+
+
+def _plausibility(source: Source) -> tuple[bool, bool, int]:
+    """The user's own words come first, then calculations, and of those what holds least besides.
+
+    A table's description, or a long page, has many a figure by chance.
+    """
+    is_calculated = source.call is not None and calculates(source.call)
+    return not source.label.startswith(_QUESTION), not is_calculated, _effort(source.text)
 
 
 def _effort(text: str) -> int:

@@ -10,7 +10,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from react_cli.engine.echoes import operands
-from react_cli.engine.figures import Figure, figures_in
+from react_cli.engine.figures import PLACE_WORDS, Figure, figures_in
 from react_cli.files.units import PER_CENT, UNITS
 from react_cli.messages import ToolResult
 
@@ -18,7 +18,7 @@ _ROUND_ERROR = Decimal("0.05")  # "14,000,000" may stand for 13,960,000, but "10
 _FEW_FIGURES = 8  # among more, some figure rounds to any small number
 _SLACK = Decimal("1e-9")  # for what is lost in dividing
 _ONE, _HUNDRED = Decimal(1), Decimal(100)
-_PLACE_WORDS = ("line", "page", "p", "pp", "slide", "row", "seite", "página", "#", "number", "item")
+_POINTING = (*PLACE_WORDS, "#", "number", "item")
 _ROW_WORDS = re.compile(r"(?i)\b(?:row|record|entr|line|zeile|ligne|fila)")
 _ID = re.compile(r"(?i:(?:^|_)(?:id|ref|sku|zip|code)|#)$|[a-z]Id$")
 _LINE_REACH = 200
@@ -75,9 +75,9 @@ def spellings(claim: Figure) -> list[str]:
         plain = f"{claim.values[0].normalize():f}"
         return [*dict.fromkeys((plain, f"{Decimal(plain):,}", claim.text))]
     if claim.kind == "date":
-        _, month, day = claim.parts[0]
-        year = claim.parts[0][0] or ""
-        return [*dict.fromkeys((f"{year}-{month:02}" + (f"-{day:02}" if day else ""), claim.text))]
+        year, month, day = claim.parts[0]
+        iso = f"{year or ''}-{month:02}" + (f"-{day:02}" if day else "")
+        return [*dict.fromkeys((iso, claim.text))]
     return [claim.text]
 
 
@@ -178,8 +178,9 @@ def _factors(figure: Figure, claim: Figure) -> list[Decimal]:
             is_ratio = figure.digits < 2 or figure.within == figure.text
             return [_ONE, _HUNDRED] if is_ratio else [_ONE]
         headed = claim.unit and UNITS.get(figure.heading.lower().rpartition("_")[2])
-        converts = headed and claim.unit and headed.measures == claim.unit.measures
-        return [_ONE, headed.size / claim.unit.size] if converts else [_ONE]  # type: ignore[union-attr]
+        if claim.unit and headed and headed.measures == claim.unit.measures:
+            return [_ONE, headed.size / claim.unit.size]
+        return [_ONE]
     if claim.unit is None:
         if figure.unit != PER_CENT:
             return [_ONE]
@@ -193,11 +194,8 @@ def _vouches(figure: Figure, value: Decimal, claim: Figure) -> bool:
     if figure.kind == "number":
         before, after = figure.line
         is_bracketed = before.rstrip("$€£").endswith("(") and after.startswith(")")  # in accounts
-        if (
-            claim.sign
-            and claim.sign != (figure.sign or (-1 if is_bracketed and claim.sign < 0 else 1))
-            and value
-        ):
+        sign = figure.sign or (-1 if is_bracketed and claim.sign < 0 else 1)
+        if value and claim.sign not in (0, sign):
             return False
         is_key = not before.strip() and after.startswith(":")  # of a numbered line, perhaps
         is_id = claim.is_measure and not figure.unit and (is_key or _ID.search(figure.heading))
@@ -209,13 +207,11 @@ def _vouches(figure: Figure, value: Decimal, claim: Figure) -> bool:
         case "date":
             return claim.is_year or claim.is_ordinal
         case "place":
-            return claim.is_ordinal or claim.word_before.removesuffix("s") in _PLACE_WORDS
+            return claim.is_ordinal or claim.word_before.removesuffix("s") in _POINTING
         case "rows":
             table = re.search(r"(\w{3,}?)s?\W*$", figure.line[0][-40:])
             is_named = table and claim.word_after.startswith(table[1].lower())
             return bool(is_named or _ROW_WORDS.search(claim.excerpt(20)))
-    is_introduced = claim.word_before[:2] == figure.text[:2].lower() or claim.word_before in (
-        "#",
-        "version",
-    )
+    is_introduced = claim.word_before[:2] == figure.text[:2].lower()  # "invoice 2041" for INV-2041
+    is_introduced |= claim.word_before in ("#", "version")
     return claim.is_year or (is_introduced and not claim.is_measure)

@@ -3,14 +3,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from react_cli import Agent
-from react_cli.engine.receipts import WORKED_OUT, find_receipts, unsourced
+from react_cli.engine.receipts import find_receipts
 from react_cli.files.numbers import has_a_number
-from react_cli.messages import Answer, Question, Receipt, Step, ToolCall, with_notes
+from react_cli.messages import WORKED_OUT, Answer, Question, Receipt, Step, ToolCall, with_notes
 from react_cli.testing import ScriptedModel
 
 
 def step(observation, tool="t", ok=True, **args):
     return Step(calls=(ToolCall(tool, args).result(observation, ok),))
+
+
+def unsourced(answer, messages):
+    return [receipt.text for receipt in find_receipts(answer, messages) if receipt.source is None]
 
 
 def missing_from(observation, answer):
@@ -151,6 +155,38 @@ def test_a_real_result_is_a_source(steps):
 def test_a_figure_worked_out_shows_its_working(observation, answer, figure, working):
     receipts = find_receipts(answer, [Question("q"), step(observation)])
     assert Receipt(figure, working and WORKED_OUT, working or "") in receipts
+
+
+DESCRIBED = step("Table t, 9 rows: n (3 to 412)", "query_data", path="t.csv")
+
+
+@pytest.mark.parametrize(
+    ("question", "steps", "source"),
+    [
+        (Question("q"), [DESCRIBED, step("n\n412", "query_data", sql="SELECT max(n) FROM t")], "step 2"),
+        (Question("q"), [DESCRIBED, step("k,n\n" + "a,77\n" * 20 + "b,412", "query_data", sql="SELECT k, sum(n) FROM t GROUP BY k")], "step 2"),
+        (Question("q"), [step("412"), step("Sizes: 398, 405, 412, 419")], "step 1"),
+        (Question("q"), [step("Sizes: 398, 405, 412, 419"), step("412")], "step 2"),
+        (Question("q", "n\n12\n400\n412"), [step("412", "calculator", expression="400 + 12")], "step 1"),
+        (Question("Is it 412?"), [step("n\n412", "query_data", sql="SELECT max(n) FROM t")], "your question"),
+    ],
+)  # fmt: skip
+def test_of_several_sources_the_likeliest_is_named(question, steps, source):
+    assert [r.source for r in find_receipts("It is 412.", [question, *steps])] == [source]
+
+
+@pytest.mark.parametrize(
+    ("answer", "receipts"),
+    [
+        ("28 days (page 2)", [("28", "step 1"), ("page 2", "step 1")]),
+        ("Pp. 2-3 say 28 days", [("Pp. 2-3", "step 1"), ("28", "step 1")]),
+        ("2 days, on pages 2-7", [("2", None), ("pages 2-7", None)]),
+        ("each page 28.5 days", [("28.5", None)]),
+    ],
+)
+def test_a_cited_place_keeps_its_word(answer, receipts):
+    read = step("a.pdf page 2\nLeave is 28 days.\n\na.pdf page 3\nAsk first.")
+    assert [(r.text, r.source) for r in find_receipts(answer, [Question("q"), read])] == receipts
 
 
 def test_among_many_figures_a_sum_that_fits_proves_nothing():
