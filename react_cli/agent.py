@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from react_cli.agents.assembly import Assembly
-from react_cli.agents.briefing import is_guided
 from react_cli.engine.answer import AnswerCheck, AnswerSchema
 from react_cli.engine.context import Context
 from react_cli.engine.execute import was_refused
@@ -153,21 +152,20 @@ class Agent(Assembly):
         self,
         earlier: Conversation,
         question: Question,
-        check: AnswerCheck,
+        schema: AnswerSchema | None = None,
         system: str = "",
         stepper: "Stepper | None" = None,
-    ) -> Run:
+    ) -> tuple[Run, AnswerCheck]:
         """A run on `question`, for `stream` or a graph to drive. `system` adds to our own."""
         self.toolbox.begin_turn(earlier, self.journal.saves, question)
-        return self.harness.start(earlier, question, check, system, stepper)
+        return self.harness.start(earlier, question, schema, system, stepper)
 
     def system_prompt(self) -> str:
         """The system message that the next question would go with."""
         drain(self.get_ready())
         prompt = Prompt(self.harness.system(), [Question("")], self.harness.offered.specs)
-        return (
-            self.model.system_text(prompt) if isinstance(self.model, ServedModel) else prompt.system
-        )
+        model = self.model
+        return model.system_text(prompt) if isinstance(model, ServedModel) else prompt.system
 
     def new_conversation(self) -> None:
         self.toolbox.end_conversation()
@@ -205,9 +203,8 @@ class Agent(Assembly):
     def _turn(
         self, question: str | Question, schema: Any, stepper: "Stepper | None"
     ) -> Stream[Result]:
-        shape = (
-            schema if schema is None or isinstance(schema, AnswerSchema) else AnswerSchema(schema)
-        )
+        if not isinstance(schema, AnswerSchema | None):
+            schema = AnswerSchema(schema)
         asked = self._scrubbed(question)
         with self._one_at_a_time:
             self._check_open()
@@ -219,9 +216,8 @@ class Agent(Assembly):
             try:
                 yield from (Notice(text, warning=True) for text in asked.notices)
                 yield from self.journal.follow(self.get_ready())
-                # A small model is the likeliest to make a figure up.
-                check = AnswerCheck(self.strict or is_guided(self.model), shape)
-                run = self.start_run(self.journal.conversation, asked, check, stepper=stepper)
+                earlier = self.journal.conversation
+                run, check = self.start_run(earlier, asked, schema, stepper=stepper)
                 run.executor.save = self.journal.save_call
                 yield from self.journal.follow(run.loop())
                 turn = check.conclude(turn, run)

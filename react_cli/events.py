@@ -95,3 +95,10 @@ Event = (
     | Nested
     | Finished
 )
+
+
+def nested(agent: str, event: Event) -> Event:
+    """An event of a called agent, as its caller passes it on. What is for the user stays bare."""
+    if isinstance(event, Notice):
+        return event._replace(text=f"{agent}: {event.text}")
+    return event if isinstance(event, Progress | Waiting) else Nested(agent, event)

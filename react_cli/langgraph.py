@@ -10,7 +10,6 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from react_cli.agent import Agent
-from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.loop import Run
 from react_cli.engine.seams import drain
 from react_cli.errors import ConfigError
@@ -123,7 +122,7 @@ def _restore(agent: Agent, messages: Sequence[BaseMessage]) -> Run:
     if summarised > len(earlier):  # the state has been trimmed since
         summary, summarised = "", 0
     conversation = Conversation(None, earlier, summary, summarised)
-    run = agent.start_run(conversation, current.question, AnswerCheck(agent.strict, None), system)
+    run, _ = agent.start_run(conversation, current.question, system=system)
     for step in current.steps:
         run.record(step)
     return run

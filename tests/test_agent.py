@@ -135,3 +135,11 @@ def test_a_file_that_changed_since_it_was_attached_is_not_overwritten(model, age
     assert not agent(tools=["write_file"], yes=True).run(asked).calls[0].ok
     assert Path("plan.txt").read_text() == "the user's"
     assert agent(tools=["write_file"], yes=True).run(gather("Improve @plan.txt")).calls[0].ok
+
+
+def test_ollamas_mistral_stays_on_the_users_server(model, agent):
+    model.play("Hello.")
+    talk = agent()
+    talk.use_model("mistral:7b")
+    assert talk.settings.base_url == model.url
+    assert talk.run("Hi").answer == "Hello." and model.bodies[0]["model"] == "mistral:7b"

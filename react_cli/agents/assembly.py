@@ -103,6 +103,12 @@ class Assembly:
         plain = replace(self._plain, model=self.settings.model, base_url=self.settings.base_url)
         self._reconfigure(with_agent(plain, saved, self._given), saved, self._chosen)
 
+    def use_max_steps(self, max_steps: int) -> None:
+        """As if given at the start, so it outlasts a change of agent or conversation."""
+        self._given.add("max_steps")
+        self._plain = replace(self._plain, max_steps=max_steps)
+        self.settings = replace(self.settings, max_steps=max_steps)
+
     @property
     def _tools(self) -> list[Any] | None:
         return tools_of(self.saved, self._chosen)
@@ -169,9 +175,7 @@ def tools_of(saved: SavedAgent | None, chosen: list[Any] | None) -> list[Any] | 
 def _consent(approve: Approver | None, yes: bool, install: Request) -> Decision:
     if yes:
         return Decision()
-    if approve is None:
-        return NO_ONE_TO_ASK
-    return as_decision(approve(install))
+    return as_decision(approve(install)) if approve else NO_ONE_TO_ASK
 
 
 def _close(parts: list[Any]) -> None:

@@ -20,20 +20,25 @@ from react_cli.files.text import read_text, unix_lines
 from react_cli.files.words import keywords
 from react_cli.messages import Question
 
+_MOST_CHARS = 32_000
 _MOST_GUIDED_CHARS = 2000  # a small model reads slowly, and loses its way in more
 _MOST_FACTS, _MOST_FACT_CHARS = 8, 2000
 _MORE_FACTS = "recall has facts that the user had you remember."
 _keywords = lru_cache(maxsize=100_000)(keywords)
-MOST_CHARS = 32_000
 
 
 def is_guided(model: Model) -> bool:
     return bool(getattr(model, "guided", False))
 
 
+def is_strict(settings: Settings, model: Model) -> bool:
+    """Whether a figure with no source is sent back. A small model is the likeliest to err."""
+    return settings.strict or is_guided(model)
+
+
 def users_instructions(settings: Settings, model: Model, now: Trust) -> tuple[str, list[str]]:
     """All that is in the user's own words, the general before the particular; and what was cut."""
-    most = min(model.window, _MOST_GUIDED_CHARS if is_guided(model) else MOST_CHARS)
+    most = min(model.window, _MOST_GUIDED_CHARS if is_guided(model) else _MOST_CHARS)
     files, problems = read_instructions(now, most)  # so about a quarter of the window at most
     texts = [text if is_guided(model) else f"From {path}:\n{text}" for path, text in files.items()]
     return paragraphs(*texts, settings.role, settings.system), problems
@@ -74,16 +79,16 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(text.strip() for text in texts if text.strip())
 
 
-def instruction_files(now: Trust) -> list[Path]:
+def _instruction_files(now: Trust) -> list[Path]:
     """AGENTS.md: the user's own, then each from the repository's root down to here."""
     files = ((folder("config") / INSTRUCTIONS).absolute(), *now.usable(INSTRUCTIONS))
     return [path for path in dict.fromkeys(files) if path.is_file()]
 
 
-def read_instructions(now: Trust, most: int = MOST_CHARS) -> tuple[dict[Path, str], list[str]]:
+def read_instructions(now: Trust, most: int = _MOST_CHARS) -> tuple[dict[Path, str], list[str]]:
     """Each file's text, in `most` characters together; and what was cut or skipped."""
     texts, problems = {}, []
-    for path in instruction_files(now):
+    for path in _instruction_files(now):
         try:
             texts[path] = unix_lines(read_text(path, limit_mb=10)).strip()
         except ConfigError as error:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from react_cli.agents.saved import SavedAgent
+from react_cli.config.environment import names_a_provider
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError
 from react_cli.files.storage import fingerprint
@@ -32,10 +33,6 @@ def with_agent(plain: Settings, saved: SavedAgent | None, given: Collection[str]
     if not name or "model" in given or ("base_url" in given and names_a_provider(name)):
         return settings
     return with_model(settings, name)
-
-
-def names_a_provider(model: str) -> bool:
-    return model.partition(":")[0].lower() in (*PRESETS, "local")
 
 
 def whereabouts(settings: Settings) -> Json:

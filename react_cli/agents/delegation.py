@@ -10,11 +10,10 @@ from react_cli.agents.choice import same_model, with_model
 from react_cli.agents.saved import SavedAgent
 from react_cli.agents.skills import READ_SKILL
 from react_cli.config.settings import Settings
-from react_cli.engine.answer import AnswerCheck
 from react_cli.engine.loop import Run
 from react_cli.engine.seams import Model, Stream
 from react_cli.errors import ConfigError, ReactError
-from react_cli.events import Nested, Notice, Progress, StepDone, Waiting
+from react_cli.events import Nested, Notice, StepDone, nested
 from react_cli.messages import Conversation, Passage, Question, ToolCall, ToolResult, with_notes
 from react_cli.models.presets import choose_endpoint
 from react_cli.models.served import ServedModel
@@ -61,8 +60,7 @@ def delegate(
                 yield Notice(f"{said}: {', '.join(beyond)}.", warning=True)
             yield from (Notice(problem, warning=True) for problem in helper.problems)
             task = Question(call.args["task"], origin="model")
-            check = AnswerCheck(strict=False, schema=None)  # the caller's answer is checked
-            its_run = helper.start(Conversation(), task, check, stepper=stepper)
+            its_run, _ = helper.start(Conversation(), task, stepper=stepper)
             result = yield from _relay(call, its_run, run)
     except ReactError as error:
         result = call.result(f"Error: {error}", ok=False)
@@ -107,12 +105,7 @@ def _relay(call: ToolCall, run: Run, caller: Run) -> Stream[ToolResult]:
         with closing(run.loop()) as events:
             for event in events:
                 relayed += isinstance(event, StepDone)
-                if isinstance(event, Notice):
-                    yield event._replace(text=f"{call.tool}: {event.text}")
-                else:
-                    yield (
-                        event if isinstance(event, Progress | Waiting) else Nested(call.tool, event)
-                    )
+                yield nested(call.tool, event)
         notes = [_UNFINISHED[run.status]] if run.status in _UNFINISHED else []
         result = call.result(with_notes(run.last.answer or "", notes), ok=True)
     except ReactError as error:

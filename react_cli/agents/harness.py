@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from react_cli.agents import briefing
-from react_cli.agents.briefing import is_guided, paragraphs
+from react_cli.agents.briefing import is_guided, is_strict, paragraphs
 from react_cli.agents.saved import SavedAgent, agent_files, read_agent
 from react_cli.agents.shortlist import Kit, Shortlist
 from react_cli.agents.skills import READ_SKILL, Skill, catalogue, find_skills, read_skill
 from react_cli.config.settings import Settings
 from react_cli.config.trust import Trust
-from react_cli.engine.answer import AnswerCheck
+from react_cli.engine.answer import AnswerCheck, AnswerSchema
 from react_cli.engine.context import Context
 from react_cli.engine.execute import Executor
 from react_cli.engine.loop import Limits, Run
@@ -29,7 +29,13 @@ from react_cli.tools.toolbox import Toolbox
 if TYPE_CHECKING:
     from react_cli.agents.stepping import Stepper
 
+T = TypeVar("T")
 _DEEPEST = 3  # agents below the one that the user asked
+
+
+class _Read(NamedTuple, Generic[T]):
+    found: T
+    problems: list[str]  # what was skipped or cut
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,8 @@ class Harness:
 
     @property
     def problems(self) -> list[str]:
-        """What was skipped or cut."""
-        return [*self._instructions[1], *self._skills[1], *self._catalogue[1], *self._facts[1]]
+        parts = self._instructions, self._skills, self._catalogue, self._facts
+        return [problem for part in parts for problem in part.problems]
 
     @cached_property
     def agents(self) -> dict[str, SavedAgent]:
@@ -64,65 +70,63 @@ class Harness:
     @cached_property
     def tools(self) -> Kit:
         own = {name: saved.as_tool for name, saved in self.agents.items()}
-        own |= {READ_SKILL.name: READ_SKILL} if self._skills[0] else {}
+        own |= {READ_SKILL.name: READ_SKILL} if self._skills.found else {}
         return Kit(self.toolbox, self.names if self.callers else None, own, self._rules)
 
     @cached_property
     def offered(self) -> Tools:
         return self.tools if is_guided(self.model) else Shortlist(self.tools, self.names or ())
 
-    @property
-    def instructions(self) -> str:
-        return self._instructions[0]
-
     def system(self, more: str = "") -> str:
         """`more` adds to the user's instructions."""
-        parts = [self.instructions, more, self.toolbox.instructions, self._catalogue[0]]
+        parts = [self._instructions.found, more, self.toolbox.instructions, self._catalogue.found]
         if not is_guided(self.model):
-            parts.append(briefing.surroundings(has_facts=bool(self._facts[0])))
+            parts.append(briefing.surroundings(has_facts=bool(self._facts.found)))
         return self.settings.env.scrub(paragraphs(*parts))
 
     def start(
         self,
         earlier: Conversation,
         question: Question,
-        check: AnswerCheck,
+        schema: AnswerSchema | None = None,
         more: str = "",
         stepper: "Stepper | None" = None,
-    ) -> Run:
+    ) -> tuple[Run, AnswerCheck]:
         """A `stepper` comes where an event loop drives the turn."""
-        model, asks = self.model, [self.approve, self.review]
+        model, approve, review = self.model, self.approve, self.review
         if stepper:
-            model, asks = stepper.model(model), [ask and stepper.approver(ask) for ask in asks]
-        shape = check.schema.schema if check.schema else None
+            model = stepper.model(model)
+            approve, review = (ask and stepper.approver(ask) for ask in (approve, review))
+        instructions = self.settings.env.scrub(paragraphs(self._instructions.found, more))
+        said = [*(message for turn in earlier.turns for message in turn.messages), question]
+
+        facts, roles = self._facts_for(question), (a.instructions for a in self.agents.values())
+        sources = paragraphs(instructions, *roles, facts, briefing.today() * (not is_guided(model)))
+        # A called agent's figures are checked in its caller's answer.
+        strict = is_strict(self.settings, model) and not self.callers
+        check = AnswerCheck(strict, schema, sources, said, self.saved_files if self.agents else ())
+
+        shape = schema.schema if schema else None
         context = Context(self.system(more), self.offered, model, self._with_facts(earlier), shape)
-        executor = Executor(self.tools, asks[0], asks[1], context.own_tools)
+        context.add(briefing.with_facts(check.posed(question), facts))
+        executor = Executor(self.tools, approve, review, context.own_tools)
         if stepper:
-            executor.loop, executor.cancelled = stepper.loop, stepper.cancelled
+            executor.cancelled = stepper.cancelled
         limits = Limits(self.settings.max_steps, self.go_on)
         run = Run(model, context, executor, limits, check.objection)
 
         # Only the user's own words vouch for an address or a hidden file.
-        instructions = self.settings.env.scrub(paragraphs(self.instructions, more))
-        messages = (*(message for turn in earlier.turns for message in turn.messages), question)
-        said = (passage for message in messages for passage in message.passages)
-        heard = (*self.heard, Passage("user", instructions), *said)
+        passages = (passage for message in said for passage in message.passages)
+        heard = (*self.heard, Passage("user", instructions), *passages)
         executor.provenance.add(heard)
         if self.agents:
             from react_cli.agents.delegation import delegate
 
             hand_over = partial(delegate, self, run, heard, stepper)
             executor.own_tools |= dict.fromkeys(self.agents, hand_over)
-        if self._skills[0]:
+        if self._skills.found:
             executor.own_tools[READ_SKILL.name] = partial(self._read_skill, executor)
-
-        facts, roles = self._facts_for(question), (a.instructions for a in self.agents.values())
-        sources = paragraphs(instructions, *roles, facts, briefing.today() * (not is_guided(model)))
-        asked = check.begin(
-            earlier.turns, question, sources, self.saved_files if self.agents else ()
-        )
-        context.add(briefing.with_facts(asked, facts))
-        return run
+        return run, check
 
     @cached_property
     def saved_files(self) -> dict[str, Path]:
@@ -139,40 +143,42 @@ class Harness:
         return bool(self._rules.judge(ToolCall(spec.name, {}), spec).denied_by)
 
     @cached_property
-    def _instructions(self) -> tuple[str, list[str]]:
-        return briefing.users_instructions(self.settings, self.model, self.now)
+    def _instructions(self) -> _Read[str]:
+        return _Read(*briefing.users_instructions(self.settings, self.model, self.now))
 
     @cached_property
-    def _skills(self) -> tuple[dict[str, Skill], list[str]]:
+    def _skills(self) -> _Read[dict[str, Skill]]:
         is_wanted = self.names is None or READ_SKILL.name in self.names
         if not is_wanted or READ_SKILL.name in self.toolbox.tools or self._is_denied(READ_SKILL):
-            return {}, []
+            return _Read({}, [])
         skills, problems = find_skills(self.now)
         if skills and is_guided(self.model):
-            return {}, [f"Skills are not offered to {self.model.name}, which is a small model."]
-        return skills, problems
+            said = f"Skills are not offered to {self.model.name}, which is a small model."
+            return _Read({}, [said])
+        return _Read(skills, problems)
 
     @cached_property
-    def _catalogue(self) -> tuple[str, list[str]]:
-        return catalogue(self._skills[0], self.model.window)
+    def _catalogue(self) -> _Read[str]:
+        return _Read(*catalogue(self._skills.found, self.model.window))
 
     @cached_property
-    def _facts(self) -> tuple[tuple[str, ...], list[str]]:
+    def _facts(self) -> _Read[tuple[str, ...]]:
         """An agent that may not recall them is not told them either."""
         recall = self.tools.spec("recall")
         if is_guided(self.model) or not (recall and recall.builtin) or self._is_denied(recall):
-            return (), []
+            return _Read((), [])
         try:
-            return tuple(memory.load()), []
+            return _Read(tuple(memory.load()), [])
         except ReactError as error:
-            return (), [f"Skipping the remembered facts. {error}"]
+            return _Read((), [f"Skipping the remembered facts. {error}"])
 
     def _facts_for(self, question: Question) -> str:
-        return self.settings.env.scrub(briefing.facts_for(question.text[:2000], self._facts[0]))
+        facts = briefing.facts_for(question.text[:2000], self._facts.found)
+        return self.settings.env.scrub(facts)
 
     def _with_facts(self, earlier: Conversation) -> Conversation:
         """They are looked up again rather than saved, so that a forgotten fact is gone."""
-        if not self._facts[0]:
+        if not self._facts.found:
             return earlier
         asked = ((turn, self._facts_for(turn.question)) for turn in earlier.turns)
         turns = [replace(t, question=briefing.with_facts(t.question, facts)) for t, facts in asked]
@@ -183,7 +189,7 @@ class Harness:
         spellings = replace(call, args={"bare": name, "as_a_command": f"/{name}"})
         is_typed = bool(executor.provenance.typed(spellings, READ_SKILL))
         try:
-            text, ok = read_skill(self._skills[0], name, file, is_typed), True
+            text, ok = read_skill(self._skills.found, name, file, is_typed), True
         except ToolError as error:
             text, ok = f"Error: {error}", False
         text = self.settings.env.scrub_attached(text)

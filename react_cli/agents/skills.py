@@ -13,6 +13,7 @@ from react_cli.errors import ConfigError, ToolError
 from react_cli.files.text import read_text
 from react_cli.files.workspace import Rule, refuse_private_key
 from react_cli.messages import ToolSpec
+from react_cli.wording import counted
 
 _DEEPEST = 4
 READ_SKILL = ToolSpec(
@@ -86,15 +87,16 @@ def catalogue(skills: Mapping[str, Skill], window: int) -> tuple[str, list[str]]
     listed = [skill for skill in skills.values() if skill.is_listed]
     if not listed:
         return "", []
-    most, lines = _MOST_DESCRIPTION_CHARS, list[str]()
-    while not lines or (most and sum(map(len, lines)) > window * 0.4):
-        most = most * 3 // 4 if lines else most
-        lines = [
-            f"- {s.name}: {s.description[:most]}{'…' * (len(s.description) > most)}" for s in listed
-        ]
+    most = _MOST_DESCRIPTION_CHARS
+    while most and sum(len(_entry(skill, most)) for skill in listed) > window * 0.4:
+        most = most * 3 // 4
     cut = sum(len(skill.description) > most for skill in listed)
-    said = f"The descriptions of {cut} skill(s) are cut to {most:,} characters in the prompt."
-    return "\n".join([_HOW, *lines]), [said] if cut else []
+    said = f"The prompt has {counted(cut, 'skill description')} cut to {most:,} characters."
+    return "\n".join([_HOW, *(_entry(skill, most) for skill in listed)]), [said] if cut else []
+
+
+def _entry(skill: Skill, most: int) -> str:
+    return f"- {skill.name}: {skill.description[:most]}{'…' * (len(skill.description) > most)}"
 
 
 def read_skill(skills: Mapping[str, Skill], name: str, file: str, is_typed: bool) -> str:

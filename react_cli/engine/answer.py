@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from react_cli.engine.loop import Run
@@ -57,16 +57,16 @@ class AnswerSchema:
         return text, value
 
 
+@dataclass(frozen=True)
 class AnswerCheck:
-    def __init__(self, strict: bool, schema: AnswerSchema | None) -> None:
-        self._strict, self.schema = strict, schema
+    strict: bool
+    schema: AnswerSchema | None
+    system: str  # what the instructions give an answer to draw on,
+    said: Sequence[Message]  # and the conversation, up to the question
+    agents: Collection[str]  # the tools that are other agents
 
-    def begin(
-        self, earlier: Sequence[Result], question: Question, system: str, agents: Collection[str]
-    ) -> Question:
-        """Note what an answer may draw on, and return the question as the model should get it."""
-        self._earlier, self._question, self._system = list(earlier), question, system
-        self._agents = agents
+    def posed(self, question: Question) -> Question:
+        """The question as the model should get it."""
         if self.schema is None:
             return question
         return replace(question, text=question.text + instruction(self.schema.schema))
@@ -77,7 +77,7 @@ class AnswerCheck:
             answer = self._read(answer)[0]
         except ValueError as error:
             return f"That answer does not fit the schema ({str(error)[:500]}). Send only the JSON."
-        if self._strict and not any(step.note.startswith(_CHECK) for step in run.steps):
+        if self.strict and not any(step.note.startswith(_CHECK) for step in run.steps):
             receipts = (r for r in self._receipts(run, answer) if r.source is None)
             unsourced = [r.text + f" ({r.excerpt})" * bool(r.excerpt) for r in receipts]
             if unsourced:
@@ -106,20 +106,19 @@ class AnswerCheck:
         return self.schema.read(answer) if self.schema else (answer, None)
 
     def _receipts(self, run: Run, answer: str) -> tuple[Receipt, ...]:
-        is_checked = self._strict or any(step.calls for step in run.steps)
+        is_checked = self.strict or any(step.calls for step in run.steps)
         if not (is_checked and (has_a_number(answer) or "://" in answer)):
             return ()
         from react_cli.engine.receipts import find_receipts  # its patterns are slow to compile
 
-        earlier = (message for turn in self._earlier for message in turn.messages)
-        messages = map(self._first_hand, (*earlier, self._question, *run.steps))
-        return find_receipts(answer, list(messages), self._system)
+        messages = map(self._first_hand, (*self.said, *run.steps))
+        return find_receipts(answer, list(messages), self.system)
 
     def _first_hand(self, message: Message) -> Message:
         """Another agent's answer is a model's word. Only what its own tools gave is a source."""
         if not isinstance(message, Step):
             return message
-        calls = (c for c in message.all_calls if not (c.steps or c.spent or c.tool in self._agents))
+        calls = (c for c in message.all_calls if not (c.steps or c.spent or c.tool in self.agents))
         return replace(message, calls=tuple(calls))
 
 

@@ -33,6 +33,7 @@ _AFTER_SHRINKING = 0.6  # of the room
 _LEAST_PAGE_TOKENS, _MOST_PAGE_TOKENS = 2000, 25_000
 _OLD_OBSERVATION_CHARS = 100
 _IMAGE_TOKENS = 800
+_PROTOCOL_TOKENS = 150  # of the words that a protocol adds to the system prompt
 _READ_EARLIER = f"Use {READ_MORE.name}(id=0) to read or search those turns in full."
 
 
@@ -48,7 +49,7 @@ class Context:
         self._system, self._tools, self._answer_schema = system, tools, answer_schema
         self._offer = Offer()
         self._offered: tuple[ToolSpec, ...] = ()
-        self._fixed = self._without_tools = 150 + estimate_tokens(system)
+        self._fixed = self._without_tools = _PROTOCOL_TOKENS + estimate_tokens(system)
         self._update_offer()
         self._model = model
         self.summary, self.summarised = earlier.summary, earlier.summarised

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import Any, cast
+from typing import cast
 
 from react_cli.engine.seams import OwnTool, Stream, Tools, drain
 from react_cli.errors import ToolError
@@ -18,7 +18,7 @@ from react_cli.messages import Decision, Message, Step, ToolCall, ToolResult, To
 from react_cli.tools.approval import NO_ONE_TO_ASK, Approver, Provenance, as_decision
 from react_cli.tools.arguments import bind, unknown_tool
 from react_cli.tools.rules import Rule, offer
-from react_cli.tools.threads import in_background
+from react_cli.tools.threads import Lane, in_background
 
 _AT_ONCE = 32
 _WINDING_UP_SECONDS = 10
@@ -50,8 +50,8 @@ class Executor:
         self._approve, self._review = approve, review
         self.provenance = Provenance()
         self.save: Callable[[ToolResult], None] = lambda _: None  # as a call starts, and ends
-        self.loop: Any = None  # the caller's event loop, for a callback that is async
         self.cancelled = threading.Event()  # set from any thread, it acts as Ctrl-C
+        self.lane = Lane()  # for each step's first call: a new thread costs more than many a call
 
     def observe(self, message: Message) -> None:
         self.provenance.add(message.passages)
@@ -112,7 +112,7 @@ class Executor:
             return NO_ONE_TO_ASK
         offered = offer(call) if is_coverable else ()
         remark = f"{request.remark} {doubt}".strip()
-        decision = as_decision(ask(replace(request, remark=remark, rules=offered)), self.loop)
+        decision = as_decision(ask(replace(request, remark=remark, rules=offered)))
         if decision.run and decision.always:
             rules.granted += map(Rule.parse, offered)
         return decision
@@ -166,8 +166,7 @@ class Batch:
                 if executor.cancelled.is_set():
                     raise KeyboardInterrupt
                 if waiting and len(self._running) < _AT_ONCE:
-                    at = waiting.popleft()
-                    self._running[in_background(executor.start(calls[at]))] = at
+                    self._start(waiting.popleft())
                 elif here:
                     yield from self._run_here(here.popleft())
                 else:
@@ -175,6 +174,11 @@ class Batch:
                     if self._running and (printed := executor.tools.new_output()):
                         yield Output(printed)
             yield Observation(result)
+
+    def _start(self, at: int) -> None:
+        work = self._executor.start(self._calls[at])
+        lane = Lane() if self._running else self._executor.lane
+        self._running[in_background(work, lane.start)] = at
 
     def _run_here(self, at: int) -> Stream[None]:
         call, executor = self._calls[at], self._executor
@@ -209,9 +213,9 @@ class Batch:
     def _collect(self) -> None:
         # With a time limit, since Windows cannot interrupt a wait that has none.
         for ended in wait(self._running, 0.1, FIRST_COMPLETED).done:
-            self._calls[self._running[ended]] = ended.result()
-            del self._running[ended]
-            self._executor.save(ended.result())
+            self._calls[self._running[ended]] = result = ended.result()
+            del self._running[ended]  # only now, so that Ctrl-C cannot lose the result
+            self._executor.save(result)
 
     def finish(self) -> tuple[ToolResult, ...]:
         """A result for every call. Those that are still running are stopped."""
