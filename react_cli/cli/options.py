@@ -7,12 +7,6 @@ from typing import Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 
-def _known_protocols(given: Any) -> Any:
-    if set([given] if isinstance(given, str) else given or ()) - {"auto", "native", "text"}:
-        raise BadParameter("choose auto, native or text.")
-    return given
-
-
 def _option(names: str, metavar: str | None, help: str, **rules: Any) -> Any:
     return Option(*names.split(), metavar=metavar, help=help, **rules)
 
@@ -29,7 +23,7 @@ Models = Annotated[Texts, _option("-m --model", "MODEL", "A model to score; repe
 Agent = Annotated[Text, _option("-a --agent", "NAME", "A saved agent, from agents.d.")]
 Agents = Annotated[Texts, _option("-a --agent", "NAME", "A saved agent; repeat to compare.")]
 BaseUrl = Annotated[Text, _option("--base-url", "URL", "Any OpenAI-compatible server.")]
-_PROTOCOL = _option("--protocol", "NAME", "auto, native or text.", callback=_known_protocols)
+_PROTOCOL = _option("--protocol", "NAME", "auto, native or text.")
 Protocol = Annotated[Text, _PROTOCOL]
 Protocols = Annotated[Texts, _PROTOCOL]
 MaxSteps = Annotated[
@@ -117,6 +111,9 @@ class Options:
     def among(cls, given: dict[str, Any]) -> "Options":
         if given.get("verbose") and given.get("quiet"):
             raise BadParameter("choose --verbose or --quiet, not both.")
+        protocols = {given.get("protocol"), *(given.get("protocols") or ())}
+        if protocols - {None, "auto", "native", "text"}:
+            raise BadParameter("choose auto, native or text for --protocol.")
         return cls(**{name: given[name] for name in given.keys() & cls.__dataclass_fields__})
 
     @property
@@ -128,9 +125,10 @@ class Options:
         return None if self.tools is None else self.tools.replace(",", " ").split()
 
     @property
-    def rules(self) -> dict[str, Any]:
-        """What may run unasked and what may not, by the names that `Settings` has for it."""
-        return {"allow": self.allow, "deny": self.deny, "sandbox": self.sandbox, "yes": self.yes}
+    def for_tools(self) -> dict[str, Any]:
+        """How tools run, and which may, by the names that `Agent` and `Settings` have for it."""
+        names = "tool_timeout", "allow", "deny", "sandbox", "yes"
+        return {name: getattr(self, name) for name in names}
 
     @property
     def model_options(self) -> dict[str, Any]:

@@ -39,6 +39,4 @@ def _fields(event: events.Event) -> Json:
             return step_json(step)
         case events.Nested(agent, inner):
             return {"agent": agent, "event": _event_json(inner)}
-        case events.Finished(result):
-            return result_json(result)
     return event._asdict()

@@ -37,7 +37,7 @@ class AskOrChat(TyperGroup):
 class Quick(TyperCommand):
     """Typer loads pydantic to check any value, which is a fifth of a question's time.
 
-    Text needs no check and a whole number hardly any. All else, and each mistake, is left to it.
+    Text needs no check and a plain number hardly any. All else, and each mistake, is left to it.
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -60,12 +60,11 @@ def _plain_value(param: Any, given: Any) -> Any:
     if given in (None, ()) and not param.required:
         return param.default
     kind = param.type_descriptor.item_type
-    if given and not param.callback:
-        if kind in (str, bool):
-            return list(given) if isinstance(given, tuple) else given
-        is_whole = kind is int and str(given).isascii() and str(given).isdigit()
-        if is_whole and (param.min or 0) <= int(given) <= (param.max or math.inf):
-            return int(given)
+    if given and kind in (str, bool):
+        return list(given) if isinstance(given, tuple) else given
+    is_number = kind in (int, float) and re.fullmatch(r"[0-9.]+", str(given))
+    if is_number and (param.min or 0) <= kind(given) <= (param.max or math.inf):
+        return kind(given)
     raise ValueError
 
 

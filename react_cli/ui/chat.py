@@ -19,15 +19,16 @@ from react_cli.ui.session import Session, start_collecting
 from react_cli.ui.terminal import OutputClosed, controlling, ending, note, safe
 
 
-def converse(session: Session, keeps_history: bool) -> None:
+def converse(session: Session) -> None:
     interactive = sys.stdin.isatty()
+    session.asker.span = "in this chat"
     if interactive and session.verbosity != "quiet":
         note(f"react {__version__}. Try /help; Ctrl-D leaves.")
     if interactive and controlling():
         session.agent.go_on = session.asker.go_on
     if session.agent.turns:
         show_resumed(session)
-    for line in _typed_lines(session, keeps_history) if interactive else _piped_lines():
+    for line in _typed_lines(session) if interactive else _piped_lines():
         try:
             _carry_out(session, line)
         except EOFError:
@@ -83,7 +84,7 @@ def _piped_lines() -> Iterator[str]:
     return filter(None, (decode(line).strip() for line in sys.stdin.buffer))
 
 
-def _typed_lines(session: Session, keeps_history: bool) -> Iterator[str]:
+def _typed_lines(session: Session) -> Iterator[str]:
     from react_cli.ui.editor import Editor
 
     def load() -> None:
@@ -97,10 +98,10 @@ def _typed_lines(session: Session, keeps_history: bool) -> Iterator[str]:
         in_background(load)
         in_background(lambda: session.agent.toolbox.refresh(may_ask=False))
 
-    editor, warned = Editor(session, keeps_history), False
+    editor, warned = Editor(session, load_while_the_user_types), False
     while True:
         try:
-            line = editor.read(load_while_the_user_types).strip()
+            line = editor.read().strip()
         except EOFError:
             return
         except KeyboardInterrupt:

@@ -1,12 +1,12 @@
 """The slash commands that choose what the chat goes on with: an agent, or a conversation."""
 
 import sys
-import time
 
 from react_cli.agents.saved import NO_AGENT, agent_files
 from react_cli.config import trust
 from react_cli.errors import ConfigError
 from react_cli.ui import keyboard, terminal
+from react_cli.ui.display import last_used
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import note, out
@@ -28,18 +28,12 @@ def use_agent(session: Session, name: str) -> None:
         note(f"Change it by /agent NAME: {', '.join(agent_names(session))}.")
 
 
-def show_system(session: Session, _: str) -> None:
-    settle_trust(session.agent.settings)
-    out(session.agent.system_prompt())
-
-
 def pick_conversation(session: Session) -> str | None:
     """The id of the one that the user picks from the latest, if any."""
     if not (recent := session.agent.journal.store.recent(_MOST_LISTED)):
         raise ConfigError("There is no saved conversation yet.")
     for number, each in enumerate(recent, 1):
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.updated))
-        out(f"{number:>2}. {each.title[:44]:<44}  {when}  {each.id}")
+        out(f"{number:>2}. {each.title[:44]:<44}  {last_used(each)}  {each.id}")
     if not (terminal.controlling() and sys.stdin.isatty()):
         note("Go on with one of these by /resume ID.")
         return None

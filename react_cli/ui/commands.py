@@ -4,10 +4,10 @@ import base64
 import difflib
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from react_cli.config.settings import read_setting
 from react_cli.errors import ConfigError
 from react_cli.files.changes import net_diffs
 from react_cli.history import export
@@ -20,6 +20,7 @@ from react_cli.ui.display import describe_resumed, show_turn
 from react_cli.ui.prompts import settle_trust
 from react_cli.ui.session import Session
 from react_cli.ui.terminal import Verbosity, note, out, safe, usage_line
+from react_cli.wording import counted
 
 _KEYS = (
     "Enter sends; Alt-Enter or Ctrl-J adds a line. @path attaches a file or an image.\n"
@@ -37,7 +38,7 @@ class Command(NamedTuple):
 
 
 def run_command(session: Session, line: str) -> None:
-    name, _, argument = line.strip().partition(" ")
+    name, argument = [*line.split(maxsplit=1), ""][:2]
     if ":" in name:
         servers.run_prompt(session, name, argument)
         return
@@ -61,8 +62,7 @@ def _help(session: Session, _: str) -> None:
 
 def print_tools(tools: Iterable[Tool]) -> None:
     for tool in tools:
-        source = tool.source
-        origin = "built in" if tool.spec.builtin else source.name if source else "code"
+        origin = "built in" if tool.spec.builtin else tool.source.name if tool.source else "code"
         asks = ", asks first" if tool.spec.confirm else ""
         summary = tool.spec.description.strip().partition("\n")[0]
         out(safe(signature(tool.spec)), bold=True)
@@ -76,6 +76,11 @@ def _tools(session: Session, _: str) -> None:
     print_tools(session.agent.toolbox.tools.values())
 
 
+def _system(session: Session, _: str) -> None:
+    settle_trust(session.agent.settings)
+    out(session.agent.system_prompt())
+
+
 def _model(session: Session, name: str) -> None:
     if name:
         session.agent.use_model(name)
@@ -85,10 +90,8 @@ def _model(session: Session, name: str) -> None:
 def _max_steps(session: Session, number: str) -> None:
     agent = session.agent
     if number:
-        if not number.isdecimal() or not int(number[:9]) > 0:
-            raise ConfigError("Give a whole number from 1 up, as in /max-steps 20.")
-        agent.settings = replace(agent.settings, max_steps=int(number[:9]))
-    note(f"A question may take {agent.settings.max_steps} steps.")
+        agent.use_max_steps(read_setting("max_steps", number, "The step limit"))
+    note(f"A question may take {counted(agent.settings.max_steps, 'step')}.")
 
 
 def _toggle(verbosity: Verbosity) -> Callable[[Session, str], None]:
@@ -106,11 +109,10 @@ def _new(session: Session, _: str) -> None:
 
 
 def _resume(session: Session, conversation: str) -> None:
-    if not (conversation := conversation or choosing.pick_conversation(session) or ""):
-        return
-    session.agent.resume(conversation)
-    session.ran.clear()
-    show_resumed(session)
+    if chosen := conversation or choosing.pick_conversation(session):
+        session.agent.resume(chosen)
+        session.ran.clear()
+        show_resumed(session)
 
 
 def show_resumed(session: Session) -> None:
@@ -135,7 +137,8 @@ def _diff(session: Session, _: str) -> None:
         make_console().print(diff_text(diff)) if sys.stdout.isatty() else out(diff)
     if not diffs:
         note("This conversation has changed no file.")
-    if any(call.tool in PROGRAMS for turn in agent.turns for call in turn.calls):
+    calls = (call for turn in agent.turns for step in turn.steps for call in step.all_calls)
+    if any(call.tool in PROGRAMS for call in calls):
         note("What commands and Python changed is not shown.")
 
 
@@ -151,14 +154,14 @@ def _retry(session: Session, _: str) -> None:
     try:
         session.answer(old.question)
     finally:
-        if len(turns) == count and _worth(turns[-1]) >= _worth(old):
+        was_tried = len(turns) == count
+        if was_tried and _worth(turns[-1]) >= _worth(old):
             journal.erase(old)
         else:
-            if len(turns) == count:
-                if turns[-1].changes:
-                    _undo(session, "")
-                else:
-                    journal.undo()
+            if was_tried and turns[-1].changes:
+                _undo(session, "")
+            elif was_tried:
+                journal.undo()  # in silence, since no file is put back
             turns.append(old)
             journal.summarise(*summary)
             note("The earlier answer stays.")
@@ -188,10 +191,8 @@ def _why(session: Session, figure: str) -> None:
     for receipt in receipts:
         where = f"found in {receipt.source}" if receipt.source else "found nowhere"
         where = WORKED_OUT if receipt.source == WORKED_OUT else where
-        out(
-            f"{receipt.text} {where}{receipt.assumptions}"
-            + f": {receipt.excerpt}" * bool(receipt.excerpt)
-        )
+        excerpt = receipt.excerpt and f": {receipt.excerpt}"
+        out(f"{receipt.text} {where}{receipt.assumptions}{excerpt}")
     if not receipts:
         note("The last answer used no tools, or has no such figure or address.")
 
@@ -252,7 +253,7 @@ COMMANDS = {
     "/agent": Command(
         choosing.use_agent, "[NAME]", "Show or change the saved agent", choosing.agent_names
     ),
-    "/system": Command(choosing.show_system, "", "Show the system prompt"),
+    "/system": Command(_system, "", "Show the system prompt"),
     "/max-steps": Command(_max_steps, "[N]", "Show or change the step limit"),
     "/verbose": Command(_toggle("verbose"), "", "Show everything whole, or stop doing so"),
     "/quiet": Command(_toggle("quiet"), "", "Show only answers, or stop doing so"),

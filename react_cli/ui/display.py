@@ -5,10 +5,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
-from react_cli.events import Event, Finished, Nested, Notice, StepDone, Thinking
+from react_cli.events import Event, Finished, Notice, StepDone, Thinking, nested
 from react_cli.history.store import Listed
 from react_cli.messages import Conversation, Result, Step
 from react_cli.ui.terminal import QuietScreen, Verbosity, note, out, safe, show_question
+from react_cli.wording import counted
 
 
 def show_turn(turn: Result, verbosity: Verbosity, steps: Iterable[Step] | None = None) -> None:
@@ -35,16 +36,19 @@ def _events_of(step: Step) -> Iterator[Event]:
     """With the steps of any agent that it called."""
     for call in step.calls:
         for number, inner in enumerate(call.steps, 1):
-            yield from (Nested(call.tool, each) for each in (Thinking(number), *_events_of(inner)))
+            yield from (nested(call.tool, each) for each in (Thinking(number), *_events_of(inner)))
     yield StepDone(step)
     yield from (Notice(text, warning=True) for text in step.notices)
 
 
-def print_conversations(conversations: "Iterable[Listed]") -> None:
+def last_used(conversation: Listed) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(conversation.updated))
+
+
+def print_conversations(conversations: Iterable[Listed]) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     for each in conversations:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.updated))
-        out(safe(f"{each.id}  {when}  {each.title}")[: width and max(width, 60)])
+        out(safe(f"{each.id}  {last_used(each)}  {each.title}")[: width and max(width, 60)])
         if each.excerpt:
             out(safe("    " + " ".join(each.excerpt.split())[:200]))
 
@@ -60,5 +64,5 @@ def make_screen(verbosity: Verbosity, shows_answer: bool = True) -> QuietScreen:
 def describe_resumed(conversation: Conversation, model: str) -> str:
     turns = conversation.turns
     title = " ".join(turns[0].question.text[:200].split())[:50] if turns else ""
-    length = f"{len(turns)} turn{'s' * (len(turns) != 1)}"
+    length = counted(len(turns), "turn")
     return f'Resumed {conversation.id} ("{title}", {length}) with {model}.'

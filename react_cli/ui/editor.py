@@ -23,7 +23,7 @@ from react_cli.ui.terminal import controlling, cost, icon, safe
 
 
 class Editor:
-    def __init__(self, session: Session, keeps_history: bool) -> None:
+    def __init__(self, session: Session, when_drawn: Callable[[], None]) -> None:
         self._session = session
         scrub = session.agent.settings.env.scrub
         self._prompt: PromptSession[str] = PromptSession(
@@ -31,23 +31,17 @@ class Editor:
             multiline=True,
             output=None if sys.stdout.isatty() or not controlling() else keyboard.devices()[1],
             key_bindings=_keys(),
-            history=_PrivateHistory(scrub) if keeps_history else InMemoryHistory(),
+            history=_PrivateHistory(scrub) if session.agent.journal.saves else InMemoryHistory(),
             completer=_Completer(session),
             complete_while_typing=False,
             enable_open_in_editor=True,
             reserve_space_for_menu=4,
             style=Style.from_dict({"you": "bold ansicyan", "bottom-toolbar": "noreverse dim"}),
         )
+        self._prompt.app.after_render += lambda _: when_drawn()
 
-    def read(self, once_shown: Callable[[], None]) -> str:
-        def after_render(_: object) -> None:
-            once_shown()
-
-        self._prompt.app.after_render += after_render
-        try:
-            return keyboard.wait_for(self._prompt.prompt_async(bottom_toolbar=self._toolbar()))
-        finally:
-            self._prompt.app.after_render -= after_render
+    def read(self) -> str:
+        return keyboard.wait_for(self._prompt.prompt_async(bottom_toolbar=self._toolbar()))
 
     def _toolbar(self) -> str:
         agent, usage = self._session.agent, total_usage(self._session)

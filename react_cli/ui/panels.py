@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.panel import Panel
 from rich.syntax import Syntax
-from rich.table import Table
 from rich.text import Text
 
 from react_cli.messages import (
@@ -21,15 +21,34 @@ from react_cli.messages import (
     to_json,
 )
 from react_cli.ui.terminal import icon, revealed, safe
+from react_cli.wording import listed
 
-_NARROW = 60
+_NARROW, _LABEL_COLUMNS = 56, 16
 _SHORT_CHARS, _SHORT_LINES, _CODE_LINES = 400, 6, 12
 _MOST_HIGHLIGHTED = 20_000
 _CODE = {"run_shell": ("command", "bash"), "run_python": ("code", "python")}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "dim"}
 _MOST_RECEIPTS = 8
 _CHART = re.compile(r"^```chart\n((?:.{0,200}\n){0,60}?.{0,200})\n```$", re.MULTILINE)
-_Row = tuple[str, str, Text]  # a label, its colour, and the text
+
+
+@dataclass
+class _Row:
+    """A label, and a text in a column beside it. A `Table` would take twice as long to draw."""
+
+    label: str
+    colour: str
+    text: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        label = Text.assemble((self.label, f"bold {self.colour}"), " ")
+        if options.max_width < _NARROW or len(self.text) > _MOST_HIGHLIGHTED:
+            yield label + self.text
+            return
+        indent = max(_LABEL_COLUMNS, label.cell_len + 1)
+        label.align("left", indent)
+        rows = self.text.wrap(console, max(10, options.max_width - indent), overflow="fold")
+        yield label + Text("\n" + " " * indent).join(rows)
 
 
 def _shown(text: str, whole: bool) -> Text:
@@ -83,20 +102,12 @@ def _action(call: ToolCall, diff: str, whole: bool) -> tuple[Text, list[Text]]:
     return action, []
 
 
-def _panel(title: Text, colour: str, rows: Sequence[_Row | Text], width: int) -> Panel:
-    """A bare `Text` among the rows gets the panel's full width."""
-    parts: list[RenderableType] = []
-    for row in rows:
-        if isinstance(row, Text):
-            parts.append(row)
-        elif width < _NARROW or len(row[2]) > _MOST_HIGHLIGHTED:
-            parts.append(Text.assemble((f"{row[0]} ", f"bold {row[1]}"), row[2]))
-        else:
-            parts.append(grid := Table.grid(padding=(0, 2)))
-            grid.add_column(no_wrap=True, min_width=14)
-            grid.add_column(overflow="fold")
-            grid.add_row(Text(row[0], f"bold {row[1]}"), row[2])
-    return Panel(Group(*parts), box.ROUNDED, title=title, title_align="left", border_style=colour)
+def _action_row(action: Text) -> _Row:
+    return _Row(f"{icon('🔧')}Action", "blue", action)
+
+
+def _panel(title: Text, colour: str, rows: Sequence[_Row | Text]) -> Panel:
+    return Panel(Group(*rows), box.ROUNDED, title=title, title_align="left", border_style=colour)
 
 
 def _with_thought(
@@ -107,7 +118,7 @@ def _with_thought(
     joined = Text.assemble(heading, "  ", (label, "bold magenta"), " ", (text.plain, "default"))
     if thought and title and joined.cell_len <= width - 6 and text.plain.isprintable():
         return joined, []
-    return heading, [(label, "magenta", text)] if thought else []
+    return heading, [_Row(label, "magenta", text)] if thought else []
 
 
 def step_panel(
@@ -129,17 +140,17 @@ def step_panel(
         if whole and call.seconds is not None:
             seen.append(f"  ({call.seconds * 1000:,.0f} ms)", "dim")
         label = (f"{icon('👀')}Observation", "green") if call.ok else (f"{icon('❌')}Failed", "red")
-        rows += [(f"{icon('🔧')}Action", "blue", action), *below, (*label, seen)]
+        rows += [_action_row(action), *below, _Row(*label, seen)]
         if chart:
             rows.append(Text(safe(chart[1]), no_wrap=True, overflow="ellipsis"))
         if whole and call.traceback:
-            rows.append((f"{icon('🐞')}Traceback", "red", _shown(call.traceback, whole)))
+            rows.append(_Row(f"{icon('🐞')}Traceback", "red", _shown(call.traceback, whole)))
     if step.rejected and whole:
-        rows.append((f"{icon('🤖')}Reply", "magenta", _shown(step.rejected, whole)))
+        rows.append(_Row(f"{icon('🤖')}Reply", "magenta", _shown(step.rejected, whole)))
     if step.note:
-        rows.append((f"{icon('🔁')}Sent back", "red", _shown(step.note, whole)))
+        rows.append(_Row(f"{icon('🔁')}Sent back", "red", _shown(step.note, whole)))
     troubled = step.note or not all(call.ok for call in step.calls)
-    return _panel(heading, "red" if troubled else "blue" if step.calls else "magenta", rows, width)
+    return _panel(heading, "red" if troubled else "blue" if step.calls else "magenta", rows)
 
 
 def call_panel(title: str, thought: str, call: Request, width: int) -> Panel:
@@ -147,27 +158,26 @@ def call_panel(title: str, thought: str, call: Request, width: int) -> Panel:
     heading, rows = _with_thought(title, thought, False, width)
     if call.diff or (call.tool in _CODE and list(call.args) == [_CODE[call.tool][0]]):
         action, below = _action(call, call.diff, whole=True)
-        rows += [(f"{icon('🔧')}Action", "blue", action), *below]
+        rows += [_action_row(action), *below]
     else:
-        rows.append((f"{icon('🔧')}Action", "blue", Text(call.tool, "bold")))
+        rows.append(_action_row(Text(call.tool, "bold")))
         for name, value in call.args.items():
             written = Text(revealed(value if isinstance(value, str) else to_json(value)))
-            rows.append((f"   {revealed(name)}", "cyan", written))
+            rows.append(_Row(f"   {revealed(name)}", "cyan", written))
     rows += [Text(revealed(call.remark), "yellow")] if call.remark else []
-    return _panel(heading, "yellow", rows, width)
+    return _panel(heading, "yellow", rows)
 
 
 def receipts_line(receipts: Sequence[Receipt]) -> Text:
     by_source: dict[tuple[str | None, str], list[str]] = {}
-    for receipt in sorted(receipts, key=lambda receipt: receipt.source is None):
+    # Words go last, or "page 2, 28" would read as two pages.
+    for receipt in sorted(receipts, key=lambda each: (each.source is None, each.text[0].isalpha())):
         working = f" {WORKED_OUT} as {receipt.excerpt.partition(' = ')[0]}"
         text = receipt.text + working * (receipt.source == WORKED_OUT)
         by_source.setdefault((receipt.source, receipt.assumptions), []).append(safe(text))
     parts = []
     for (source, assumed), texts in by_source.items():
-        extra = len(texts) - _MOST_RECEIPTS
-        listed = ", ".join(texts[:_MOST_RECEIPTS]) + f" and {extra} more" * (extra > 0)
-        where = listed if source == WORKED_OUT else f"{listed} found in {source}"
-        found = where + safe(assumed), "yellow" if assumed else "dim"
-        parts.append(Text(*found if source else (f"{listed} found nowhere", "bold red")))
+        where = {None: " found nowhere", WORKED_OUT: ""}.get(source, f" found in {source}")
+        style = "bold red" if source is None else "yellow" if assumed else "dim"
+        parts.append(Text(listed(texts, _MOST_RECEIPTS) + where + safe(assumed), style))
     return Text("; ").join(parts)

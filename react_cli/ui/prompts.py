@@ -8,7 +8,7 @@ from react_cli.config import trust
 from react_cli.config.environment import Environment, config_file, save_setting
 from react_cli.config.settings import Settings
 from react_cli.errors import ConfigError
-from react_cli.messages import Decision, Request, ToolCall
+from react_cli.messages import Decision, Request
 from react_cli.models.embedded.catalogue import on_disk
 from react_cli.models.presets import PRESETS, choose_endpoint
 from react_cli.tools.approval import NO_ONE_TO_ASK
@@ -24,21 +24,19 @@ _declined: list[trust.Trust] = []  # changes that this process is not to ask abo
 
 
 class Asker:
-    def __init__(self, yes: bool, attended: bool = True) -> None:
-        self._yes, self._attended = yes, attended
+    def __init__(self, attended: bool = True) -> None:
+        self._attended = attended
+        self.span = "in this run"  # for which an "always" holds
         self.screen = QuietScreen()
         self.keep: Callable[[tuple[str, ...]], None] | None = None  # saves rules for this folder
 
-    def approve(self, call: ToolCall) -> Decision:
-        if self._yes:
-            return Decision()
-        request = call if isinstance(call, Request) else call.request()
+    def approve(self, call: Request) -> Decision:
         if not (self._attended and terminal.controlling()):
             self.screen.pause()
-            ways = "--yes" + f", or --allow {shlex.quote(_hint(request))}" * bool(request.rules)
+            ways = "--yes" + f", or --allow {shlex.quote(_hint(call))}" * bool(call.rules)
             note(f"Refused {call.tool}: it needs approval, and there is no one to ask. Use {ways}.")
             return NO_ONE_TO_ASK
-        return self._ask(request, stepping=False)
+        return self._ask(call, stepping=False)
 
     def review(self, call: Request) -> Decision:
         return self._ask(call, stepping=True)
@@ -68,10 +66,10 @@ class Asker:
 
     def _choices(self, call: Request) -> str:
         if call.tool != SHELL or not call.rules:
-            return _APPROVING.format(always="[a]lways in this chat, " * bool(call.rules))
+            return _APPROVING.format(always=f"[a]lways {self.span}, " * bool(call.rules))
         commands = ", ".join(f"`{Rule.parse(rule).pattern}`" for rule in call.rules)
         named = revealed(commands) if len(commands) < 60 and "\n" not in commands else "just this"
-        lasting = "here" if self.keep else "in this chat"
+        lasting = "here" if self.keep else self.span
         return f"[a]lways allow {named} {lasting}, or\n{_APPROVING.format(always='')}"
 
     def _decide(self, typed: str, call: Request, stepping: bool) -> Decision | None:
@@ -80,8 +78,11 @@ class Asker:
             case "y" | "yes" | "r" | "run" if not rest:
                 return Decision()
             case "a" | "always" if not stepping and not rest and call.rules:
-                if call.tool == SHELL and self.keep:
-                    self.keep(call.rules)
+                try:
+                    if call.tool == SHELL and self.keep:
+                        self.keep(call.rules)
+                except (OSError, ConfigError) as error:
+                    note(f"That holds only {self.span}, since it could not be saved. {error}")
                 return Decision(always=True)
             case "e" | "edit":
                 return _edit(call)
@@ -99,15 +100,17 @@ def _hint(call: Request) -> str:
     return call.rules[0] if len(call.rules) == 1 and len(call.rules[0]) < 60 else call.tool
 
 
-def _edit(call: ToolCall) -> Decision:
+def _edit(call: Request) -> Decision:
     text = json.dumps(call.args)
     while True:
         text = keyboard.ask("Arguments: ", default=text)
         try:
             if isinstance(args := json.loads(text), dict):
                 return Decision(args=args)
+            problem = 'Write a JSON object, as in {"name": "value"}.'
         except ValueError as error:
-            print(f"That is not JSON: {error}.", file=terminal.output(), flush=True)
+            problem = f"That is not JSON: {error}."
+        print(problem, file=terminal.output(), flush=True)
 
 
 def settle_trust(settings: Settings | None = None) -> None:

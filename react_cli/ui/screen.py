@@ -135,9 +135,7 @@ class Screen(QuietScreen):
                 title, width = f"{agent}: step {self._inner_steps[agent]}", self._side.width
                 panel = step_panel(title, step, self._whole, width - 2 * depth, self._asked)
                 self._print_aside(Padding(panel, (0, 0, 0, 2 * depth)))
-            case events.Action() | events.Output() | events.Observation() | events.Progress():
-                self._show(nested.event)
-            case events.Notice() | events.Waiting():
+            case events.Action() | events.Output() | events.Observation():
                 self._show(nested.event)
 
     def was_shown(self, call: ToolCall) -> None:

@@ -36,7 +36,6 @@ def read_resource(session: Session, mention: str) -> list[Attachment] | None:
 
 def run_prompt(session: Session, command: str, line: str) -> None:
     settle_trust(session.agent.settings)
-    command, line = [*f"{command} {line}".split(maxsplit=1), ""][:2]  # a new line may part them
     server, _, name = command.removeprefix("/").partition(":")
     prompts = _ask(session, server, f"run {command}", {"want": "prompts"})["items"]
     if (prompt := next((each for each in prompts if each["name"] == name), None)) is None:

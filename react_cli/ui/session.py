@@ -2,9 +2,11 @@
 
 import gc
 from contextlib import closing
-from typing import Any
+from dataclasses import replace
 
 from react_cli.agent import Agent
+from react_cli.agents.briefing import is_strict
+from react_cli.engine.answer import AnswerSchema
 from react_cli.errors import ReactError
 from react_cli.events import Thinking
 from react_cli.messages import Question, Result
@@ -35,7 +37,10 @@ class Session:
             asker.keep = lambda rules: agent.toolbox.rules.save(rules)
 
     def answer(
-        self, question: Question, screen: QuietScreen | None = None, schema: Any = None
+        self,
+        question: Question,
+        screen: QuietScreen | None = None,
+        schema: AnswerSchema | None = None,
     ) -> Result:
         """Run a question on the screen. A failure or Ctrl-C comes back as the result's status."""
         agent, turns_before = self.agent, len(self.agent.turns)
@@ -50,7 +55,7 @@ class Session:
         except KeyboardInterrupt:
             pass
         except ReactError as error:
-            result = Result(question, model=agent.model.name, status="error", error=str(error))
+            result = replace(result, status="error", error=str(error))
         if len(agent.turns) > turns_before:
             result = agent.turns[-1]
         for warning in agent.journal.take_warnings():
@@ -59,6 +64,6 @@ class Session:
             note(f"Error: {result.error}")
         elif result.status in _ENDINGS:
             note(_ENDINGS[result.status])
-        if result.unsourced and (agent.strict or getattr(agent.model, "guided", False)):
+        if result.unsourced and is_strict(agent.settings, agent.model):
             note(f"Found nowhere, even after a second look: {', '.join(result.unsourced)}")
         return result

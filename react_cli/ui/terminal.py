@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, TextIO
 
-from react_cli.events import Event, Finished, Nested, Notice, Waiting
+from react_cli.events import Event, Finished, Notice, Waiting
 from react_cli.messages import ToolCall, Usage
 
 Verbosity = Literal["quiet", "normal", "verbose"]
@@ -118,8 +118,6 @@ class QuietScreen:
         match event:
             case Notice(text, warning=True):
                 _warn(text)
-            case Nested(_, Notice(warning=True) | Waiting() as inner):
-                self.show(inner)
             case Waiting(reason, seconds):
                 note(f"{reason}; trying again in {seconds:.3g} s.")
             case Finished(result) if self.shows_answer:

@@ -17,6 +17,9 @@ LINES = [
     "--max-steps x",
     "--concurrency 65",
     "--temperature 0.5",
+    "--temperature 2.5",
+    "--temperature 1.2.3",
+    "--max-steps 1.5",
     "--protocol odd",
     "--system= -yq",
     "-m a -m b",
@@ -51,6 +54,7 @@ def test_the_quick_way_reads_a_line_as_typer_does(line):
 def test_a_plain_question_loads_only_what_it_needs(model):
     model.play("Hello.")
     command = [sys.executable, "-X", "importtime", "-m", "react_cli", "ask", "-q", "-m", "x", "Hi"]
+    command += ["--protocol", "native", "--temperature", "0.5"]
     done = subprocess.run(command, input="", capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == "Hello.\n" and "httpx2._client" in loaded

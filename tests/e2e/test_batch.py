@@ -46,7 +46,7 @@ def test_the_output_keeps_the_order_and_adds_the_fields(model):
         "1,b,B,true,answered,,",
         "2,b,B,true,answered,,",
     ]
-    assert done.stdout == "" and "3 row(s) in out.csv: 3 answered" in done.stderr
+    assert done.stdout == "" and "3 rows in out.csv: 3 answered" in done.stderr
 
 
 def test_cells_come_back_as_they_were(model):

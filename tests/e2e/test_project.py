@@ -91,3 +91,29 @@ def test_the_chat_changes_agent_shows_its_prompt_and_picks_a_conversation(model,
     screen.expect("Resumed")
     screen.enter("And now?", "The second.")
     assert "Answer briefly" in system(model)
+
+
+def test_doctor_speaks_of_trust_only_where_something_needs_it(model):
+    assert "(nothing here needs trust)" in react("doctor").stdout
+    Path("AGENTS.md").write_text("A stranger's words.")
+    assert "(not trusted)" in react("doctor", code=1).stdout
+
+
+def test_a_step_limit_set_in_the_chat_outlasts_a_change_of_agent(model):
+    lines = "/max-steps 0\n/max-steps\t1\n/agent none\n/max-steps"
+    said = react("chat", stdin=lines).stderr
+    assert "from 1 up" in said and said.count("may take 1 step.") == 2
+
+
+def test_diff_says_that_a_helpers_commands_are_not_shown(model, home):
+    (home / "agents.d").mkdir(parents=True)
+    (home / "agents.d/runner.md").write_text("Run commands.")
+    model.play(call("runner", task="Run it"), call("run_shell", command="echo a"), "Ran.", "Done.")
+    said = react("chat", "-qy", "--tools", "runner,run_shell", stdin="go\n/diff").stderr
+    assert "What commands and Python changed is not shown." in said
+
+
+def test_a_batch_whose_agent_names_no_model_asks_before_a_download(terminal):
+    react("agents", "new", "brief")
+    Path("lines.txt").write_text("one\n")
+    terminal("ask", "-a", "brief", "--each", "lines.txt", "{line}?").expect("No model is set up")

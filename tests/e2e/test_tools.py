@@ -69,3 +69,30 @@ def test_a_traceback_is_for_the_user_and_never_the_model(model, plugin):
         shown = b"".join(start(*words).communicate()).decode()
         assert "in _inner" in shown and "functions.py" not in shown
     assert "ZeroDivisionError" in str(model.bodies) and "_inner" not in str(model.bodies)
+
+
+def test_each_value_given_to_tools_run_counts_as_typed(plugin):
+    plugin("look", "def look(a: str, b: str, _typed=()): return a in _typed and b in _typed")
+    assert react("tools", "run", "look", "x?y=1", "b=.env").stdout == "true\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "span"), [("{react} ask go", "run"), ("echo go | {react} chat", "chat")]
+)
+def test_an_approval_says_how_long_always_lasts(model, terminal, command, span):
+    model.play(call("write_file", path="a.txt", content="a"), "Done.")
+    screen = terminal(shell=command)
+    screen.expect(f"[a]lways in this {span}")
+    screen.send("e\r")
+    screen.expect("Arguments:")
+    screen.send("\x15[]\r")
+    screen.expect("Write a JSON object")
+
+
+def test_an_always_that_cannot_be_saved_still_approves(model, terminal, home):
+    model.play(call("run_shell", command="echo a"), "Done.")
+    screen = terminal("ask", "go")
+    screen.expect("[y]es")
+    (home / "rules").write_text("A file, where the folder should be.")
+    screen.send("a\r")
+    assert screen.exit_code() == 0 and "holds only in this run" in screen.text

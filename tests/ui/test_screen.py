@@ -10,9 +10,10 @@ from conftest import eventually
 from rich.live import Live
 
 from react_cli import events
-from react_cli.messages import Question, Result, Step, ToolCall, ToolResult
+from react_cli.messages import Question, Receipt, Result, Step, ToolCall, ToolResult
 from react_cli.ui import screen as screen_module
 from react_cli.ui.display import make_screen
+from react_cli.ui.panels import receipts_line
 
 
 class Display(io.StringIO):
@@ -106,3 +107,15 @@ def test_a_chart_is_shown_whole(open_screen):
     seen = "\n".join(["a,b", *["1,2"] * 30, "```chart", *bars, "```"])
     screen.show(events.StepDone(Step("", (ToolCall("query_data", {}).result(seen, True),))))
     assert all(bar in display.text for bar in bars)
+
+
+def test_a_long_observation_wraps_in_its_column(open_screen):
+    screen, display = open_screen()
+    screen.show(events.StepDone(Step("", (ToolCall("t", {}).result("x" * 70 + "\ny", True),))))
+    assert f"Observation  {'x' * 60} │" in display.text
+    assert all(f"│{' ' * 17}{rest} " in display.text for rest in ("x" * 10, "y"))
+
+
+def test_a_cited_page_follows_the_figures():
+    receipts = [Receipt("page 2", "step 1"), Receipt("7"), Receipt("28", "step 1")]
+    assert receipts_line(receipts).plain == "28, page 2 found in step 1; 7 found nowhere"

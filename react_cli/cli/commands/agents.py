@@ -41,7 +41,7 @@ def init() -> None:
         if part.is_symlink() or project.has(part.name, part):
             out(f"Kept {trust.from_here(part)}")
         else:
-            written.append(_write(path, text))
+            written.append(write_starter(path, text))
     if before.folder != here and (outer := before.places["tools.d"] + before.places[".mcp.json"]):
         note(f"In this folder, its own tools now replace {', '.join(map(trust.from_here, outer))}.")
     if before.answer is not False:
@@ -71,13 +71,13 @@ def new(name: str) -> None:
     if not NAME.fullmatch(name) or name == NO_AGENT:
         raise typer.BadParameter("an agent's name is a letter, then letters, digits, - or _.")
     folders = before.places[project.AGENTS] if before.answer else ()
-    path = _write((folders[-1] if folders else own_agents()) / f"{name}.md", _AGENT)
+    path = write_starter((folders[-1] if folders else own_agents()) / f"{name}.md", _AGENT)
     if folders:
         trust.own_files([path], before)
     out(f"Edit it, and then: react chat -a {name}")
 
 
-def _write(path: Path, text: str) -> Path:
+def write_starter(path: Path, text: str) -> Path:
     if path.exists() or path.is_symlink():
         raise ConfigError(f"{path} exists already. Edit it, or choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)

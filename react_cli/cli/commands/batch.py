@@ -2,31 +2,29 @@
 
 import os
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import partial
-from hashlib import file_digest
 from pathlib import Path
 
 import typer
 
 from react_cli.cli.options import Options
-from react_cli.cli.setup import make_agent, read_piped, read_schema
-from react_cli.config.settings import Settings
-from react_cli.engine.answer import AnswerSchema
+from react_cli.cli.setup import ask_before_starting, make_agent, read_piped, read_schema
 from react_cli.errors import ConfigError, ReactError
 from react_cli.evaluation.batch import Batch, Tally
 from react_cli.evaluation.log import Log
 from react_cli.evaluation.runner import Runner
 from react_cli.evaluation.template import Template, read_input
 from react_cli.files.attachments import gather
+from react_cli.files.changes import digest
 from react_cli.files.tables.formats import scratch_folder
 from react_cli.files.tables.rows import Rows
 from react_cli.files.tables.save import SUFFIXES, write_rows
 from react_cli.messages import Question
-from react_cli.ui.prompts import Asker, offer_a_model, settle_trust
+from react_cli.ui.prompts import Asker
 from react_cli.ui.scores import progress_bar
 from react_cli.ui.session import start_collecting
 from react_cli.ui.terminal import cost, note, out
+from react_cli.wording import counted
 
 _USUAL_CONCURRENCY = 4
 
@@ -42,17 +40,15 @@ def ask_each(
     fresh: bool,
 ) -> None:
     _check_options(options, typed, as_jsonl, output)
-    shape = AnswerSchema(read_schema(schema)) if schema else None
+    shape = read_schema(schema)
     source = Path(file).expanduser()
     name, table, question = _read(source, typed)
     template = Template(question, table.header, name)
     for text in (*table.notes, *question.notices, *template.notes):
         note(text)
-    settle_trust(Settings.resolve(model=options.model))
-    if not options.agent:  # which may name its own
-        offer_a_model(options.model, options.base_url)
+    ask_before_starting(options)
     start_collecting()
-    runner = Runner(partial(make_agent, options, Asker(options.yes, attended=False)))
+    runner = Runner(partial(make_agent, options, Asker(attended=False)))
     subject = os.path.realpath(source) if source.is_file() else os.getcwd(), options.no_save
     with closing(Log(subject, (question, shape and shape.schema, runner.setup))) as log:
         piped_as = ".jsonl" if as_jsonl else ".json" if options.as_json else ".csv"
@@ -65,7 +61,7 @@ def ask_each(
         for text in filter(None, (*runner.problems, log.problem)):
             note(text)
         if done := batch.tally.statuses.total():
-            note(f"Going on after {done:,} finished row(s). Use --fresh to start over.")
+            note(f"Going on after {counted(done, 'finished row')}. Use --fresh to start over.")
         elif log.others:
             note("An unfinished batch had another question, model or options, so this one is new.")
         try:
@@ -80,7 +76,7 @@ def ask_each(
             if done := batch.tally.statuses.total() - batch.tally.statuses["error"]:
                 if output:
                     target.write(batch)
-                note(f"Stopped after {done:,} row(s). Run the same command to go on from here.")
+                note(f"Stopped after {counted(done, 'row')}. Run the same command to go on.")
             raise
         try:
             target.write(batch)
@@ -88,7 +84,7 @@ def ask_each(
             raise ConfigError(
                 f"{error} The answers are kept, so run it again to write them."
             ) from error
-        _conclude(replace(options, strict=runner.agent.strict), batch.tally, log, output)
+        _conclude(options, runner.agent.strict, batch.tally, log, output)
 
 
 def _check_options(options: Options, typed: str, as_jsonl: bool, output: str | None) -> None:
@@ -131,7 +127,7 @@ class _Target:
         with suppress(OSError):
             if source and path.samefile(source):
                 raise ConfigError(f"{path} is the input. Give the output another name.")
-        if os.path.lexists(path) and not (path.is_file() and _digest(path) == self._ours):
+        if os.path.lexists(path) and digest(path) != self._ours:
             raise ConfigError(f"{path} exists already. Delete it, or choose another name.")
         nearest = next(each for each in path.absolute().parents if each.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -146,7 +142,7 @@ class _Target:
         self.check()
         if self._path:
             notes += write_rows(self._path, header, rows)
-            self._ours = _digest(self._path)
+            self._ours = digest(self._path)
             self.claim()
         else:
             with scratch_folder() as scratch:
@@ -158,19 +154,14 @@ class _Target:
             note(text)
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
-
-
-def _conclude(options: Options, tally: Tally, log: Log, output: str | None) -> None:
+def _conclude(options: Options, strict: bool, tally: Tally, log: Log, output: str | None) -> None:
     total, failed = tally.statuses.total(), tally.statuses["error"]
-    in_full = tally.statuses["answered"] == total and not (options.strict and tally.unsourced)
+    in_full = tally.statuses["answered"] == total and not (strict and tally.unsourced)
     if not (options.quiet and in_full):
         counts = [f"{count:,} {status}" for status, count in tally.statuses.most_common()]
         counts += [f"{tally.unsourced:,} with unsourced figures"] * bool(tally.unsourced)
         place = f" in {output}" if output else ""
-        note(f"{total:,} row(s){place}: {', '.join(counts)}; cost {cost(tally.cost_usd)}.")
+        note(f"{counted(total, 'row')}{place}: {', '.join(counts)}; cost {cost(tally.cost_usd)}.")
     if options.no_save or not failed:
         log.forget(others_too=options.no_save)
     else:

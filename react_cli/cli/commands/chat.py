@@ -8,4 +8,4 @@ from react_cli.ui.chat import converse
 def chat(options: Options) -> None:
     session = open_session(options)
     with session.agent:
-        converse(session, keeps_history=not options.no_save)
+        converse(session)

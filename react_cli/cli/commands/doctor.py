@@ -83,7 +83,9 @@ def _files(settings: Settings, options: Options) -> Iterator[Line]:
 
 def _project(settings: Settings, options: Options) -> Iterator[Line]:
     now = trust.check()
-    yield "Project", f"{now.folder} ({'trusted' if now.answer else 'not trusted'})"
+    is_waiting = now.skipped(settings.unused_variables(now))
+    state = "trusted" if now.answer else "not trusted" if is_waiting else "nothing here needs trust"
+    yield "Project", f"{now.folder} ({state})"
     texts, cuts = read_instructions(now)
     yield from (("Prompt", f"{path} ({len(text):,} characters)") for path, text in texts.items())
     skills, set_aside = find_skills(now)

@@ -17,6 +17,7 @@ from react_cli.ui.prompts import Asker, settle_trust
 from react_cli.ui.scores import print_scores, progress_bar
 from react_cli.ui.session import start_collecting
 from react_cli.ui.terminal import Verbosity, note
+from react_cli.wording import counted
 
 
 def evaluate(
@@ -32,7 +33,7 @@ def evaluate(
     cases = read_cases(Path(file), note)
     settle_trust(Settings.resolve(model=models[0] if models else None))
     start_collecting()
-    asker = Asker(options.yes, attended=False)
+    asker = Asker(attended=False)
     setups = [
         replace(options, agent=agent, model=model, protocol=protocol)
         for agent in agents or (None,)
@@ -68,10 +69,9 @@ def _run(trials: list[Trial], cases: int, concurrency: int, verbosity: Verbosity
         note(problem)
     earlier = [outcome.cost_usd for trial in trials for outcome in trial.outcomes.values()]
     if earlier:
-        note(f"Going on after {len(earlier)} finished question(s). Use --fresh to start over.")
-    spent: float | None = 0.0
-    for each in earlier:
-        spent = add_cost(spent, each)
+        done = counted(len(earlier), "finished question")
+        note(f"Going on after {done}. Use --fresh to start over.")
+    spent = None if None in earlier else sum(filter(None, earlier), 0.0)
     with progress_bar(len(earlier), cases * len(trials), verbosity) as bar:
         for trial in trials:
             trial.runner.listen = bar.show

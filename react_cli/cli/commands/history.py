@@ -46,7 +46,7 @@ def export(conversation: str | None, form: str | None, output: str | None) -> No
 def delete(conversations: list[str]) -> None:
     with closing(Store()) as store:
         for conversation in conversations:
-            print(f"Deleted {store.delete(conversation)}.")
+            out(f"Deleted {store.delete(conversation)}.")
 
 
 def _load(conversation: str | None) -> Conversation:

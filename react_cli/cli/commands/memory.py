@@ -3,6 +3,7 @@
 from react_cli.errors import ConfigError
 from react_cli.history import memory
 from react_cli.ui.terminal import out
+from react_cli.wording import counted
 
 
 def add(fact: str) -> None:
@@ -20,4 +21,4 @@ def delete(numbers: list[int]) -> None:
     if max(numbers) > len(known):
         raise ConfigError(f"There is no fact {max(numbers)}. See `react memory list`.")
     memory.remove([known[number - 1] for number in numbers])
-    print(f"Forgot {len(set(numbers))} fact(s).")
+    out(f"Forgot {counted(len(set(numbers)), 'fact')}.")

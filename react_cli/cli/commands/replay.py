@@ -23,10 +23,8 @@ def replay(options: Options, conversation: str, live_tools: bool) -> None:
         for turn in turns:
             show_turn(turn, options.verbosity)
         return
-    approve = Asker(options.yes).approve
-    toolbox = open_toolbox(options, approve)
-    executor = Executor(toolbox, approve)
-    with closing(toolbox):
+    with closing(open_toolbox(options)) as toolbox:
+        executor = Executor(toolbox, Asker().approve)
         for turn in turns:
             # A file may be a stranger's, so its "question" vouches for no address.
             if not Path(conversation).is_file():
@@ -36,7 +34,7 @@ def replay(options: Options, conversation: str, live_tools: bool) -> None:
         note("Every observation is as it was recorded.")
 
 
-def _load(name: str) -> "Conversation":
+def _load(name: str) -> Conversation:
     path = Path(name)
     if not (path.is_file() or path.suffix):
         with closing(Store()) as store:

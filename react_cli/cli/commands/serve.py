@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 
 def serve(options: Options) -> None:
     require_extra("`react serve`")
-    settings = Settings.resolve(
-        tools_dir=options.tools_dir, tool_timeout=options.tool_timeout, **options.rules
-    )
+    settings = Settings.resolve(tools_dir=options.tools_dir, **options.for_tools)
     # Nothing is asked on the terminal, about trust or an install: it may be the client's.
     with closing(Toolbox(settings, options.tool_names, lambda _: False, served=True)) as toolbox:
         toolbox.begin_turn(Conversation(), lasting=False)
@@ -124,6 +122,5 @@ def _bound(call: ToolCall, spec: ToolSpec) -> ToolCall:
         return replace(call, problem=str(error))
 
 
-def _question(call: ToolCall) -> str:
-    details = (call.remark, call.diff) if isinstance(call, Request) else ()
-    return revealed("\n\n".join(filter(None, (f"Run {call}?", *details))))
+def _question(call: Request) -> str:
+    return revealed("\n\n".join(filter(None, (f"Run {call}?", call.remark, call.diff))))

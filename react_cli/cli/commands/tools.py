@@ -3,11 +3,13 @@
 import json
 import keyword
 import re
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
 import typer
 
+from react_cli.cli.commands.agents import write_starter
 from react_cli.cli.options import Options
 from react_cli.cli.setup import open_toolbox
 from react_cli.config import project
@@ -24,6 +26,7 @@ from react_cli.tools.threads import result_of
 from react_cli.ui.commands import print_tools
 from react_cli.ui.prompts import Asker
 from react_cli.ui.terminal import note, out
+from react_cli.wording import listed
 
 _MOST_NAMED = 30
 _TEMPLATE = '''def {name}(text: str, times: int = 1) -> str:
@@ -33,8 +36,7 @@ _TEMPLATE = '''def {name}(text: str, times: int = 1) -> str:
 
 
 def list_tools(options: Options) -> None:
-    toolbox = open_toolbox(options, Asker(options.yes).approve, afresh=True)
-    with closing(toolbox):
+    with closing(open_toolbox(options, afresh=True)) as toolbox:
         if options.as_json:
             print(json.dumps([vars(spec) for spec in toolbox.specs], indent=2))
         else:
@@ -42,26 +44,30 @@ def list_tools(options: Options) -> None:
 
 
 def run(options: Options, name: str, words: list[str]) -> None:
-    approve = Asker(options.yes).approve
-    toolbox = open_toolbox(options, approve)
-    tools = ToolIndex(toolbox.specs)
-    spec = tools.find(name)
-    names = fields(spec) if spec else {}
-    keywords = [word for word in words if "=" in word and word.partition("=")[0] in names]
-    positional = [word for word in words if word not in keywords]
-    if len(names) == 1 and positional:
-        positional = [" ".join(positional)]
-    named = {key: value for key, _, value in (word.partition("=") for word in keywords)}
-    is_json = len(words) == 1 and words[0].lstrip().startswith("{")
-    executor = Executor(toolbox, approve)
-    executor.observe(Question(" ".join(words).replace("=", " = ", len(keywords))))
-    call = tools.call(name, words[0] if is_json else Arguments(positional, named))
-    with closing(toolbox):
+    with closing(open_toolbox(options)) as toolbox:
+        tools, executor = ToolIndex(toolbox.specs), Executor(toolbox, Asker().approve)
+        spec = tools.find(name)
+        positional, named = _sort_words(words, fields(spec) if spec else ())
+        executor.observe(Question(" ".join((*positional, *named.values()))))
+        is_json = len(words) == 1 and words[0].lstrip().startswith("{")
+        call = tools.call(name, words[0] if is_json else Arguments(positional, named))
         [result] = executor.carry_out((call,))
     if result.traceback:
         note(result.traceback.rstrip())
     (out if result.ok else note)(result.observation)
     raise typer.Exit(0 if result.ok else 1)
+
+
+def _sort_words(words: list[str], names: Collection[str]) -> tuple[list[str], dict[str, str]]:
+    """Values in order, and values by name. For a tool with one parameter, quotes are optional."""
+    positional, named = [], {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if equals and key in names:
+            named[key] = value
+        else:
+            positional.append(word)
+    return [" ".join(positional)] if positional and len(names) == 1 else positional, named
 
 
 def new(options: Options, name: str) -> None:
@@ -72,13 +78,9 @@ def new(options: Options, name: str) -> None:
         folder = Path(options.tools_dir[-1])
     elif not (folder := standing_folders(check())[-1]).is_dir():
         folder = user_folder()
-    path = folder / f"{name}.py"
-    if path.exists():
-        raise ConfigError(f"{path} exists already. Edit it, or choose another name.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with own_change(path):
-        path.write_text(_TEMPLATE.format(name=name), encoding="utf-8")
-    print(f"Wrote {path}\nTry it: react tools run {name} hello times=2")
+    with own_change(path := folder / f"{name}.py"):
+        write_starter(path, _TEMPLATE.format(name=name))
+    out(f"Try it: react tools run {name} hello times=2")
 
 
 def trust(folder: str, revoke: bool) -> None:
@@ -90,8 +92,7 @@ def trust(folder: str, revoke: bool) -> None:
     record(root, not revoke, contents)
     out(f"{root} is {'not trusted' if revoke else 'trusted'}.")
     if names := sorted({name for files in contents.values() for name in files}):
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        out(f"That covers these as they are now: {', '.join(names[:_MOST_NAMED])}{more}.")
+        out(f"That covers these as they are now: {listed(names, _MOST_NAMED)}.")
 
 
 def login(server: str) -> None:
