@@ -12,6 +12,7 @@ from react_cli.files.tables.rows import Rows, read_rows
 from react_cli.files.text import detect, read_text
 from react_cli.files.workspace import refuse_private_key
 from react_cli.messages import Passage, Question
+from react_cli.wording import listed
 
 _BRACES = re.compile(r"\{(\{[^{}]*\})\}|\{([^{}\n]*)\}")
 _LIKE_A_NAME = re.compile(r"""\s*[^\W\d][^"':,\\]*""")  # and not like JSON, a set or a pattern
@@ -52,8 +53,8 @@ class Template:
 
     def fill(self, cells: Sequence[str]) -> Question:
         def filling(match: re.Match[str]) -> str:
-            at = self._columns.get(match[2])
-            return match[1] or match[0] if at is None else cells[at]
+            escaped, gap = match.groups()
+            return cells[self._columns[gap]] if gap in self._columns else escaped or match[0]
 
         asked = self._question
         if not self._columns:
@@ -71,15 +72,14 @@ class Template:
                 f"{self._file_name} has {len(found)} columns named {gap}. Rename one."
             )
         if not found and _LIKE_A_NAME.fullmatch(gap):
-            names = ", ".join(f"{{{name[:60]}}}" for name in self._header[:_MOST_NAMED])
+            names = listed([f"{{{name[:60]}}}" for name in self._header], _MOST_NAMED)
             advice = (
                 "A plain list must not be named as a table is: end its name in .txt."
                 if gap == "line"
                 else f"For the braces themselves, write {{{{{gap}}}}}."
             )
-            more = ", …" * (len(self._header) > _MOST_NAMED)
             raise ConfigError(
-                f"{self._file_name} has no column {{{gap}}}. It has {names}{more}. {advice}"
+                f"{self._file_name} has no column {{{gap}}}. It has {names}. {advice}"
             )
         return found[0] if found else None
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from functools import reduce
 from typing import get_type_hints
 
 from react_cli.agent import Agent
 from react_cli.errors import ReactError
 from react_cli.evaluation.log import Log
-from react_cli.evaluation.runner import Runner
+from react_cli.evaluation.runner import Runner, add_cost
 from react_cli.evaluation.scoring import Case
 from react_cli.messages import Json, Result
 
@@ -79,7 +80,7 @@ class Trial:
 
     def report(self) -> Json:
         outcomes = [self.outcomes[index] for index in sorted(self.outcomes)]
-        total, costs = len(outcomes), [outcome.cost_usd for outcome in outcomes]
+        total = len(outcomes)
         right = sum(outcome.failure is None for outcome in outcomes)
         return {
             "agent": self.runner.agent.settings.agent or None,
@@ -91,6 +92,6 @@ class Trial:
             "mean_steps": sum(outcome.steps for outcome in outcomes) / total,
             "mean_seconds": sum(outcome.seconds for outcome in outcomes) / total,
             "tokens": sum(outcome.tokens for outcome in outcomes),
-            "cost_usd": None if None in costs else sum(cost or 0 for cost in costs),
+            "cost_usd": reduce(add_cost, (outcome.cost_usd for outcome in outcomes)),
             "cases": [vars(outcome) | {"right": outcome.failure is None} for outcome in outcomes],
         }

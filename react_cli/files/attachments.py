@@ -9,14 +9,14 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files.changes import digests
-from react_cli.files.documents.reader import image_type, read_document
+from react_cli.files.documents.reader import LIMIT_MB, image_type, read_document
 from react_cli.files.text import read_bytes
 from react_cli.files.workspace import refuse_private_key
 from react_cli.messages import Origin, Question, with_notes
 
 _MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))""")
 _SERVER = re.compile(r"([^:/\\]+):[^\\]")
-_MOST_MB, _IMAGE_MB = 50, 20
+_IMAGE_MB = 20
 _PIPED = "The piped input"
 
 Attachment = tuple[str, bytes]  # with its name
@@ -37,7 +37,7 @@ def gather(
         path, server = Path(os.path.expanduser(name)), _SERVER.match(name)
         if os.path.isfile(path):
             read |= digests(name)
-            files.append((name, read_bytes(path, _MOST_MB)))
+            files.append((name, read_bytes(path, LIMIT_MB)))
         elif os.path.isdir(path) and name:
             notes.append(f"{name} is a folder, so nothing was attached for it.")
         elif server and (resource := read_resource(name)):

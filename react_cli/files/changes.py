@@ -46,8 +46,7 @@ def grants_powers(path: str) -> bool:
 
 
 def is_secret(real: Path, rule: Rule) -> bool:
-    inside = (each for each in (real, *real.parents) if rule.root in each.parents)
-    return any(rule.is_secret(each.name, name_of(each)) for each in inside)
+    return rule.is_in_a_secret(real)
 
 
 def digest(path: Path) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from react_cli.errors import ToolError
 from react_cli.files.text import decode
 from react_cli.files.workspace import INSTALLED, Rule, refuse_private_key
+from react_cli.wording import counted
 
 _MOST_MATCHES, _MOST_FILES, _MOST_CHARS = 100, 200, 240
 _SECONDS = 30
@@ -59,8 +60,8 @@ def grep(pattern: str, top: Path, glob: str) -> tuple[str, list[str]]:
     lines = _lines(pattern, files, counts, notes)
     if (total := sum(map(counts.__getitem__, files))) > len(lines):
         notes.append(
-            f"These are {len(lines)} of {total:,} matching lines, in {len(files):,} files. "
-            "Narrow the pattern, path or glob."
+            f"These are {len(lines)} of {total:,} matching lines, in "
+            f"{counted(len(files), 'file')}. Narrow the pattern, path or glob."
         )
     return "\n".join(lines) or f"No matches. {_UNSEARCHED}", notes
 
@@ -135,7 +136,7 @@ def _run(options: Sequence[str], notes: list[str]) -> bytes:
         raise ToolError(f"Cannot search: {error}.") from None
     problems = decode(done.stderr).replace("rg: ", "").strip()
     if unread := problems.count("(os error "):
-        note = f"{unread:,} files or folders could not be read."
+        note = f"{unread:,} of the files and folders could not be read."
         notes += [note] * (note not in notes)
     elif done.returncode > 1 and not done.stdout and "No files were searched" not in problems:
         reason = problems.partition("\n\n")[0][:500]  # the rest advises on options

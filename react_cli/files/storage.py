@@ -2,7 +2,8 @@
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
@@ -40,15 +41,21 @@ def make_private(path: Path) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replace a file in one move, so that no reader sees half of it."""
-    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """It replaces the file in one move once it is whole, so that no reader sees half of it."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        make_private(draft)
-        draft.write_text(text, encoding="utf-8")
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_private(path: Path, text: str) -> None:
+    with draft_of(path) as draft:
+        make_private(draft)
+        draft.write_text(text, encoding="utf-8")
 
 
 def read_cache(name: str) -> dict[str, Any]:

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TextIO
 
 from react_cli.errors import ConfigError
+from react_cli.wording import counted
 
 # Those that people still save in. With every code page allowed, a few accents pick a wrong one.
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"]
 _LEGACY += ["cp932", "euc_jis_2004", "gb18030", "cp949", "big5hkscs"]
+# As browsers do, since what bears these labels is usually the larger set.
+_SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 _CLAIM = re.compile(rb"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)=[\"']?([\w-]+)")
 _CHUNK = 1 << 20
@@ -50,7 +53,8 @@ class Encoding(NamedTuple):
 
     def notes(self, name: str) -> list[str]:
         if self.stray_bytes:
-            return [f"{name} is UTF-8 but for {self.stray_bytes:,} byte(s), read as Windows-1252."]
+            stray = counted(self.stray_bytes, "byte")
+            return [f"{name} is UTF-8 but for {stray}, read as Windows-1252."]
         code_page = self.name.replace("cp125", "Windows-125")
         return [f"{name} is not UTF-8, and was read as {code_page}."] if self.is_assumed else []
 
@@ -132,10 +136,7 @@ def _legacy_codec(label: str | None) -> str | None:
         b"a".decode(label or "ascii", "replace")  # fails unless it is a codec for text
         name = codecs.lookup(label or "ascii").name
         if not name.startswith(("utf", "ascii")):
-            # As browsers do, since what bears these labels is usually the larger set.
-            return {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}.get(
-                name, name
-            )
+            return _SUPERSETS.get(name, name)
     return None
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from react_cli.errors import ToolError
 from react_cli.files.storage import folder
+from react_cli.wording import listed
 
 _SECRET_NAME = re.compile(
     r"\.env(?!\.(?:example|sample|template)$)(?:rc|[._-].*)?|.*\.env"
@@ -50,7 +51,7 @@ class Skipped:
 
     def notes(self) -> list[str]:
         groups = [
-            f"{len(names):,} {why} ({_first(names, _MOST_NAMED)})"
+            f"{len(names):,} {why} ({listed(names, _MOST_NAMED)})"
             for why, names in self._names.items()
         ]
         return [f"Passed over: {'; '.join(groups)}."] if groups else []
@@ -81,7 +82,7 @@ def refuse_private_key(text: str, name: str) -> None:
 def listing(directory: Path, most: int) -> str:
     """The names in a folder, less those of secrets."""
     shown = [path for path in sorted(directory.iterdir()) if not _SECRET_NAME.fullmatch(path.name)]
-    return _first([path.name + "/" * path.is_dir() for path in shown], most) or "nothing"
+    return listed([path.name + "/" * path.is_dir() for path in shown], most) or "nothing"
 
 
 def walk(top: Path | None = None, skipped: Skipped | None = None) -> Iterator[str]:
@@ -143,10 +144,15 @@ class Rule:
     def why_closed(self, real: Path) -> str | None:
         if not real.is_relative_to(self.root):
             return _OUTSIDE
-        path = real.relative_to(self.root)
-        if any(self.is_secret(each.name, each.as_posix()) for each in (path, *path.parents)):
+        if self.is_in_a_secret(real):
             return _SECRET
+        path = real.relative_to(self.root)
         return _HIDDEN if path.parts and self.is_hidden(path.as_posix()) else None
+
+    def is_in_a_secret(self, real: Path) -> bool:
+        """Whether it is one, or lies in one, below the working folder."""
+        inside = (each for each in (real, *real.parents) if self.root in each.parents)
+        return any(self.is_secret(p.name, p.relative_to(self.root).as_posix()) for p in inside)
 
     def why_skipped(self, entry: os.DirEntry[str], path: str, named: str) -> str | None:
         """For an entry of a folder that is open, at or below the folder `named`."""
@@ -175,14 +181,10 @@ class Rule:
         # A repository's own settings could name a program to run as its monitor.
         command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", ".*", "*/.*"]
         try:
-            listed = subprocess.run(
+            done = subprocess.run(
                 command, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
             )
         except (OSError, subprocess.TimeoutExpired):
             return set()
-        files = [Path(name) for name in os.fsdecode(listed.stdout).split("\0") if name]
+        files = [Path(name) for name in os.fsdecode(done.stdout).split("\0") if name]
         return {each.as_posix() for file in files for each in (file, *file.parents)}
-
-
-def _first(names: list[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

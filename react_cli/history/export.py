@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 
 from react_cli.errors import ConfigError
+from react_cli.files.text import well_formed
 from react_cli.history.records import export_json
 from react_cli.messages import Conversation, Step
 
@@ -25,7 +26,7 @@ def as_markdown(conversation: Conversation) -> str:
         ending = "" if turn.status == "answered" else f", {turn.status}"
         parts += [_fenced("\n".join(turn.notices))] if turn.notices else []
         parts += [f"## Answer ({turn.model}{ending})", turn.answer or _fenced(turn.error or "")]
-    return "\n\n".join(parts) + "\n"
+    return well_formed("\n\n".join(parts)) + "\n"
 
 
 def _as_lines(step: Step) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from react_cli.errors import ConfigError
 from react_cli.files.storage import folder, write_private
-from react_cli.files.text import read_text
+from react_cli.files.text import read_text, well_formed
 
 _RELATED = 0.25
 
@@ -22,7 +22,7 @@ def load() -> list[str]:
 def add(fact: str) -> None:
     if not fact.strip():
         raise ConfigError("The fact is empty. Say what to remember.")
-    _rewrite(lambda facts: [*facts, " ".join(fact.split())])
+    _rewrite(lambda facts: [*facts, " ".join(well_formed(fact).split())])
 
 
 def remove(unwanted: list[str]) -> None:

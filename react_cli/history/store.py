@@ -136,7 +136,7 @@ class Store:
                 FROM search JOIN entries e ON e.id = search.rowid
                 JOIN conversations c ON c.id = e.conversation
                 WHERE search MATCH ? ORDER BY search.rowid DESC""",
-                (match,),
+                (well_formed(match),),
             ):
                 if len(found) >= limit:
                     break
@@ -272,16 +272,12 @@ def _touch(db: sqlite3.Connection, conversation: str) -> None:
 def _find(db: sqlite3.Connection, prefix: str | None) -> str:
     if prefix is None:
         query = "SELECT id FROM conversations WHERE folder IS NOT '' ORDER BY updated DESC LIMIT 1"
-        found = db.execute(query).fetchall()
-    else:
-        query = (
-            "SELECT id FROM conversations WHERE id BETWEEN ?1 AND ?1 || 'z' AND ?1 != '' LIMIT 2"
-        )
-        found = db.execute(query, (prefix,)).fetchall()
-    if len(found) == 1:
+        if not (latest := db.execute(query).fetchone()):
+            raise ConfigError("There is no saved conversation yet. Ask something first.")
+        return str(latest[0])
+    query = "SELECT id FROM conversations WHERE id BETWEEN ?1 AND ?1 || 'z' AND ?1 != '' LIMIT 2"
+    if len(found := db.execute(query, (well_formed(prefix),)).fetchall()) == 1:
         return str(found[0][0])
-    if prefix is None:
-        raise ConfigError("There is no saved conversation yet. Ask something first.")
     problem = (
         "More than one conversation's id starts with" if found else "No conversation has the id"
     )

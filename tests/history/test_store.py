@@ -1,14 +1,18 @@
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
 from prompt_toolkit.history import FileHistory
 
 from react_cli import ReactError
+from react_cli.errors import ConfigError
+from react_cli.history import export, memory
 from react_cli.history.prompts import prompts_file
 from react_cli.history.store import Store
+from react_cli.messages import Conversation, Question, Result
 from react_cli.testing import ScriptedModel
 
 
@@ -106,3 +110,15 @@ def test_a_batchs_rows_bury_no_conversation(agent):
     saved, _ = mine.run("mine").conversation, row.run("row")
     assert [each.id for each in Store().recent(9)] == [Store().load().id] == [saved]
     assert len(Store().recent(-1)) == 2
+
+
+def test_text_that_is_not_unicode_is_no_crash():
+    (store := Store()).begin_turn(None, Result(Question("q")))
+    assert store.search("caf\udce9", 5) == []
+    with pytest.raises(ConfigError, match="No conversation has the id"):
+        store.load("caf\udce9")
+    store.close()
+    memory.add("caf\udce9")
+    assert memory.load() == ["caf\ufffd"]
+    export.write(Conversation("a", [Result(Question("q"), answer="cut \ud83d")]), Path("a.md"))
+    assert "cut \ufffd" in Path("a.md").read_text("utf-8")

@@ -10,6 +10,7 @@ from react_cli.errors import ToolError
 from react_cli.files.documents.reader import HEAD, LIMIT_MB, format_of, not_text, read_document
 from react_cli.files.text import detect
 from react_cli.files.workspace import refuse_private_key
+from react_cli.wording import counted
 
 _CHUNK = 1 << 20
 _SEAM = 500  # enough to see the start of a key that lies across two chunks
@@ -35,7 +36,7 @@ def read_lines(file: Path, name: str, line: int, raw: bool) -> tuple[str, list[s
     if not total:
         return f"{name} is empty.", notes
     if first > total:
-        raise ToolError(f"Line {line} is past the end: {name} has {total} line(s).")
+        raise ToolError(f"Line {line} is past the end: {name} has {counted(total, 'line')}.")
     with reopen() as stream:
         text = _skip(stream, first - 1)
         text = text + stream.read(max(0, _WINDOW - len(text)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from react_cli.files.documents.document import Document, plain_letters
 from react_cli.files.text import well_formed
+from react_cli.wording import counted
 
 _SPACES = re.compile(r"\s+")
 _UNSEEN = {"script", "style", "template"}
@@ -104,7 +105,7 @@ def read_notebook(text: str, name: str) -> Document | None:
                 blocks.append(f"Output:\n{_output_text(output).rstrip()}")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
-    notes = [f"{pictures} picture(s) in {name} were left out."] if pictures else []
+    notes = [f"Left out: {counted(pictures, 'picture')} in {name}."] if pictures else []
     return Document([well_formed("\n\n".join(blocks))], notes)
 
 
@@ -113,6 +114,5 @@ def _output_text(output: Any) -> str:
         return f"{output['ename']}: {output['evalue']}"
     forms = output.get("data", {})
     text = "".join(output.get("text") or forms.get("text/markdown") or forms.get("text/plain", ""))
-    return (
-        html_text("".join(forms["text/html"])) if text[:1] in "<" and "text/html" in forms else text
-    )
+    is_html = text[:1] in ("", "<") and "text/html" in forms  # as in <IPython.HTML object>
+    return html_text("".join(forms["text/html"])) if is_html else text

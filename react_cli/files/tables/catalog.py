@@ -8,8 +8,10 @@ from react_cli.files.tables.formats import SQLITE_SUFFIXES, WORKBOOK_SUFFIXES, t
 from react_cli.files.tables.loading import load
 from react_cli.files.tables.sql import plain_name
 from react_cli.files.tables.table import Table
+from react_cli.wording import listed
 
 _MOST_OPENED, _MOST_OPENED_MB = 30, 200
+_MOST_REFUSALS, _MOST_NAMED = 5, 50
 _SLOWER = 15  # than CSV, byte for byte
 
 
@@ -104,9 +106,12 @@ class Catalog:
     def notes(self) -> list[str]:
         """On the files that a listing of `tables` leaves out."""
         closed = [n for file, n in self._names.items() if file not in self._opened | self._refused]
-        more = f" and {len(closed) - 50:,} more" * (len(closed) > 50)
-        unopened = [f"There are also these tables: {', '.join(closed[:50])}{more}."] * bool(closed)
-        return [*list(self._refused.values())[:5], *unopened]
+        notes = list(self._refused.values())[:_MOST_REFUSALS]
+        if others := [self._names[file] for file in self._refused][_MOST_REFUSALS:]:
+            notes.append(f"Nor could these be read: {listed(others, _MOST_NAMED)}.")
+        if closed:
+            notes.append(f"There are also these tables: {listed(closed, _MOST_NAMED)}.")
+        return notes
 
     def _remark_on(self, table: Table, asked: str) -> None:
         """A file's name stands for only the first of its tables."""

@@ -13,6 +13,7 @@ from rich.cells import cell_len, set_cell_size
 from react_cli.errors import ToolError
 from react_cli.files.tables.save import replacing
 from react_cli.files.tables.sql import as_shown
+from react_cli.wording import counted
 
 KINDS = ("bar", "line", "scatter")
 SUFFIXES = (".svg", ".png")
@@ -44,9 +45,8 @@ class Chart:
             points = sorted((x, float(y)) for x, y in pairs if x is not None and _is_number(y))
             self._series += [(_label(names[n]), points)] * bool(points)
             if missing := len(rows) - len(points):
-                self.notes.append(
-                    f"The chart leaves out {missing:,} row(s) of {names[n]}: no value."
-                )
+                left_out = f"{counted(missing, 'row')} of {names[n]}"
+                self.notes.append(f"The chart leaves out {left_out}: no value.")
         if not self._series:
             raise ToolError(f"There is nothing to draw: {names[0]} is empty.")
 
@@ -69,11 +69,9 @@ class Chart:
             for x, y in shown:
                 length = round(abs(y) / (high - low) * room)
                 bar = " " * (zero - length * (y < 0)) + ("█" * length or "▏")
-                label = (
-                    labels[x]
-                    if cell_len(labels[x]) <= indent
-                    else set_cell_size(labels[x], indent - 1) + "…"
-                )
+                label = labels[x]
+                if cell_len(label) > indent:
+                    label = set_cell_size(label, indent - 1) + "…"
                 lines.append(f"{set_cell_size(label, indent)} {bar} {as_shown(y)}")
         return lines
 
@@ -175,6 +173,5 @@ def _scaled(values: list[float], places: int) -> list[int]:
 
 def _label(value: object) -> str:
     text = "NULL" if value is None else as_shown(value)
-    return "".join(letter if letter.isprintable() else " " for letter in text[:60]).replace(
-        "```", "'"
-    )
+    printable = "".join(letter if letter.isprintable() else " " for letter in text[:60])
+    return printable.replace("```", "'")

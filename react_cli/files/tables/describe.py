@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from react_cli.files.tables.cells import excerpt
 from react_cli.files.tables.sql import Database, as_shown, identifier, quoted
+from react_cli.wording import counted
 
 _MOST_VALUES, _MOST_DETAILED, _MOST_COMPARED = 5, 60, 20_000
 _RANGED = re.compile(r"(?i)\w*(?:INT|REAL|FLOA|DOUB|DEC|NUM|DATE|TIME)[\w ,()]*")
@@ -44,7 +45,7 @@ def _described(db: Database, table: str) -> str:
     if db.columns(table) != columns:  # a value far down has changed a type
         return _described(db, table)
     listed = (f"{_as_written(name)} {kind}".strip() + held.get(name, "") for name, kind in columns)
-    return f"Table {_as_written(table)}, {rows} rows: {', '.join(listed)}"
+    return f"Table {_as_written(table)}, {counted(rows, 'row')}: {', '.join(listed)}"
 
 
 def near_misses(db: Database, sql: str) -> list[str]:

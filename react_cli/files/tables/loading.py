@@ -20,6 +20,7 @@ from react_cli.files.tables.records import read_records
 from react_cli.files.tables.rows import blaming, open_grid, text_encoding
 from react_cli.files.tables.save import json_records
 from react_cli.files.tables.sql import (
+    PARQUET_READER,
     QueryError,
     connect,
     distinct_names,
@@ -36,6 +37,7 @@ from react_cli.files.workspace import refuse_private_key
 _LARGE = 1_000_000  # bytes, from which DuckDB splits the rows and not Python
 _MOST_COLUMNS, _MOST_TABLES = 2000, 100
 _LINE_BYTES = 2_000_000
+_WIDER_TYPES = {"JSON": "VARCHAR", "NULL": "VARCHAR", "UBIGINT": "HUGEINT"}
 
 
 def load(file: Path, row_by_row: bool = False) -> list[Table]:
@@ -146,7 +148,7 @@ def _from_workbook(file: Path) -> list[Table]:
 
 
 def _from_parquet(file: Path) -> list[Table]:
-    reader = "FROM read_parquet($path, hive_partitioning = false)"
+    reader = PARQUET_READER
     with connect() as db:
         described = db.execute(f"DESCRIBE {reader.replace('$path', literal_path(file))}").fetchall()
     names = _named(name for name, *_ in described)
@@ -175,8 +177,10 @@ def _from_sqlite(file: Path) -> list[Table]:
 
 
 def _from_json(file: Path) -> list[Table]:
-    tables = []
-    for name, rows, notes in read_records(file)[:_MOST_TABLES]:
+    tables, lists = [], read_records(file)
+    cut = [f"Only its {_MOST_TABLES} longest lists of {len(lists):,} were read."]
+    for name, rows, notes in lists[:_MOST_TABLES]:
+        notes = notes + cut * (len(lists) > _MOST_TABLES)
         copy = _nameless_file()
         lines = (json.dumps(row, ensure_ascii=False) for row in rows)
         copy.writelines(f"{well_formed(line)}\n".encode() for line in lines)
@@ -197,8 +201,7 @@ def _from_large_json(file: Path) -> list[Table]:
         start = block = text.read(_LARGE)
         while block:
             block, earlier = text.read(_LARGE), block
-            if "PRIVATE KEY" in earlier[-_LARGE:] + block[:20]:
-                refuse_private_key(earlier + block, file.name)
+            refuse_private_key(earlier + block[:500], file.name)  # a key may lie across the two
     for form, pattern in {"array": r"\s*\[\s*\{", "newline_delimited": r"\{.*\}\s*\n\{"}.items():
         if re.match(pattern, start):
             with suppress(QueryError):
@@ -252,9 +255,7 @@ def _nested_type(structure: object) -> object:
     if isinstance(structure, list):
         return [_nested_type(each) for each in structure or ["JSON"]]
     if not isinstance(structure, dict):
-        return {"JSON": "VARCHAR", "NULL": "VARCHAR", "UBIGINT": "HUGEINT"}.get(
-            str(structure), structure
-        )
+        return _WIDER_TYPES.get(str(structure), structure)
     if not 0 < len({key.lower() for key in structure if key}) == len(structure) <= _MOST_COLUMNS:
         return "JSON"
     return {key: _nested_type(each) for key, each in structure.items()}

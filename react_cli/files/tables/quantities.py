@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 from react_cli.files.numbers import GROUPERS, UNSIGNED, read_number
 from react_cli.files.tables.cells import CURRENCY, NUMBER, excerpt
@@ -15,10 +16,18 @@ _CODE = rf"-?0\d.*|-?\d{{19,}}|\+(?:\d ?){{7,}}|{_OCTET}(?:\.{_OCTET}){{3}}"
 _PLAIN = r"-?(?:0|[1-9]\d{0,17})"
 _VERSION_HEADING = re.compile(r"(?i)(?<![a-z])(?:ver|versions?|release|section|clause)(?![a-z])")
 _DATE_HEADING = re.compile(r"(?i)date|datum|born|birth|(?:day|due|start|end|when|ed|_at|_on)$")
-_FLOAT = "TRY_CAST({} AS DOUBLE)", r"(?:\.\d+)?(?:e[-+]\d+)?", ""
 _EXACT_PLACES = 4  # enough for money; finer fractions are measurements
 _MARKS, _ORDINAL = ".,", {"st", "nd", "rd", "th"}
 _Parts = dict[str, re.Match[str]]  # by shape
+
+
+class _Cast(NamedTuple):
+    sql: str
+    fraction: str  # a pattern for what may follow a plain number's whole part
+    too_fine: str  # further branches of a pattern, for the numbers that it would round
+
+
+_FLOAT = _Cast("TRY_CAST({} AS DOUBLE)", r"(?:\.\d+)?(?:e[-+]\d+)?", "")
 
 
 def read_numbers(values: Collection[str], context: Context) -> Reading | None:
@@ -144,17 +153,15 @@ def _remarks(
     # A program's own floats have up to 17 digits, most of them in the fraction.
     sizes = {shape: len(re.sub(r"[eE].*|\D", "", shape).strip("0")) for shape in parts}
     is_long = any(size > (15 if len(fractions[s]) < 5 else 17) for s, size in sizes.items())
-    if is_long and _kind(parts, mark) == _FLOAT:
+    if is_long and _cast_for(parts, mark) == _FLOAT:
         remarks.append(f"long numbers are rounded ({context.twin('text')} is as written)")
-    if _DATE_HEADING.search(context.name) and all(
-        re.fullmatch("[34]\\d{4}", v) for v in example.values()
-    ):
+    are_serials = all(re.fullmatch(r"[34]\d{4}", value) for value in example.values())
+    if are_serials and _DATE_HEADING.search(context.name):
         remarks.append("the numbers may be a spreadsheet's dates: DATE '1899-12-30' + n::INT")
     return remarks
 
 
-def _kind(parts: _Parts, mark: str) -> tuple[str, str, str]:
-    """A cast that holds these numbers, their plain fraction, and what the cast would round."""
+def _cast_for(parts: _Parts, mark: str) -> _Cast:
     written = [re.sub(f"[^\\deE{mark}]", "", found["digits"]) for found in parts.values()]
     places = max(len(digits.partition(mark)[2]) for digits in written)
     is_long = any(len(digits.partition(mark)[0]) + places > 18 for digits in written)
@@ -162,18 +169,18 @@ def _kind(parts: _Parts, mark: str) -> tuple[str, str, str]:
         return _FLOAT
     too_fine = rf"|.*[{mark}]\d{{{places + 1}}}.*|.*\d[eE][-+\d].*"
     if not places:
-        return "TRY_CAST({} AS BIGINT)", "", too_fine
+        return _Cast("TRY_CAST({} AS BIGINT)", "", too_fine)
     # Up to 18 digits are quick to read, but their products would be held to 18 as well.
     exact = f"TRY_CAST({{}} AS DECIMAL(18, {places}))::DECIMAL(19, {places})"
-    return exact, rf"(?:\.\d{{1,{places}}})?", too_fine
+    return _Cast(exact, rf"(?:\.\d{{1,{places}}})?", too_fine)
 
 
 def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     """Strictly, a spelling that calls for another look at the column gives NULL."""
-    kind, fraction, too_fine = _kind(parts, mark) if is_strict else _FLOAT
+    cast, fraction, too_fine = _cast_for(parts, mark) if is_strict else _FLOAT
     plain = _PLAIN + fraction
     if is_strict and (mark == "." or not fraction) and all(re.fullmatch(plain, s) for s in parts):
-        return f"CASE WHEN {matches('v', plain)} THEN {kind.format('v')} END"  # the quickest
+        return f"CASE WHEN {matches('v', plain)} THEN {cast.format('v')} END"  # the quickest
     units = {unit for found in parts.values() for unit in (found["before"], found["after"]) if unit}
     unit = "(?:" + "|".join(re.escape(each) for each in sorted(units)) + ")?" if units else ""
     digits = f"[{GROUPERS}]*{UNSIGNED[mark]}[{GROUPERS}]*"
@@ -191,4 +198,4 @@ def _sql(parts: _Parts, mark: str, is_strict: bool) -> str:
     bare = f"replace({bare}, '−', '-')" if "−" in written else bare
     if any(found["trail"] for found in parts.values()):
         bare = rf"regexp_replace({bare}, '^\((.*)\)$|^(.*)-$', '-\1\2')"
-    return f"CASE WHEN {fits} THEN {kind.format(bare)} END"
+    return f"CASE WHEN {fits} THEN {cast.format(bare)} END"

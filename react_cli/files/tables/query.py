@@ -19,6 +19,7 @@ from react_cli.files.tables.sql import Database, QueryError, as_shown
 from react_cli.files.tables.sqlite import SQLite
 from react_cli.files.workspace import refuse_private_key, resolve, resolve_for_writing
 from react_cli.messages import with_notes
+from react_cli.wording import counted
 
 _MOST_ROWS, _MOST_NOTES = 200, 12
 _SAVED_ROWS_SHOWN = 5
@@ -75,7 +76,9 @@ def _opened(path: str, typed: Sequence[str]) -> Iterator[Database]:
 def _result(text: str, notes: list[str], path: str) -> str:
     notes = list(dict.fromkeys(notes))
     if more := notes[_MOST_NOTES:]:
-        notes[_MOST_NOTES:] = [f"{len(more)} more notes: query fewer columns to see them."]
+        notes[_MOST_NOTES:] = [
+            f"{counted(len(more), 'more note')}: query fewer columns to see all."
+        ]
     refuse_private_key(result := with_notes(text, notes), path)
     return result
 
@@ -95,15 +98,16 @@ def _answer(db: Database, sql: str, target: Path | None, chart: str) -> tuple[st
     suffix = target.suffix.lower() if target else ""
     wanted = (charts.MOST_POINTS if chart else _MOST_ROWS) + 1
     notes: list[str] = []
-    saved: list[int] = []
+    saved: list[int] = []  # how many rows, if any were to be
 
     def take(names: list[str], rows: Iterator[tuple[Any, ...]]) -> tuple[list[str], _Rows, Any]:
+        """It may be started over, so it replaces what it noted before."""
         first = list(islice(rows, wanted))
         drawing = charts.Chart(chart, names, first) if chart and first else None
         if target and suffix in save.SUFFIXES:
-            counter = count()
-            counted = (row for row, _ in zip(chain(first, rows), counter, strict=False))
-            notes[:] = save.write_rows(target, names, counted)
+            counter = count()  # which moves on by one for each row that is written
+            streamed = (row for row, _ in zip(chain(first, rows), counter, strict=False))
+            notes[:] = save.write_rows(target, names, streamed)
             saved[:] = [next(counter)]
         return names, first, drawing
 
@@ -125,7 +129,7 @@ def _answer(db: Database, sql: str, target: Path | None, chart: str) -> tuple[st
         text = f"{drawing.as_text()}\n{text}"
         notes += drawing.notes
     if target:
-        what = f"{saved[0]} rows" if saved else "the chart"
+        what = counted(saved[0], "row") if saved else "the chart"
         start = ", starting:" if saved and len(rows) > most else ":"
         text = f"Saved {what} in {target.relative_to(Path.cwd().resolve())}{start}\n{text}"
     return text, notes

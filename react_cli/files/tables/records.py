@@ -10,6 +10,7 @@ from react_cli.errors import ConfigError
 from react_cli.files.tables.cells import excerpt
 from react_cli.files.text import read_text
 from react_cli.files.workspace import refuse_private_key
+from react_cli.wording import listed
 
 _MOST_MB = 100
 _BETWEEN_VALUES = re.compile(r"(?:[\s,]|(?:#|//|```).*)*")
@@ -34,7 +35,8 @@ def read_records(file: Path, **parsing: Any) -> list[Records]:
 
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=as_object, **parsing)
     values = list(_values(text, decoder))
-    notes = [f"Where the key {key!r} is repeated, its last value counts." for key in repeated][:3]
+    keys = listed(sorted(map(repr, repeated)), 5)
+    notes = [f"Where a key is repeated, its last value counts: {keys}."] if repeated else []
     whole = values[0] if len(values) == 1 else values
     if isinstance(whole, list):
         return [Records("", _as_rows(whole), notes)]

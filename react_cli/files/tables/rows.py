@@ -11,7 +11,14 @@ from react_cli.files.tables.delimited import Row, find_separator, split_rows
 from react_cli.files.tables.formats import kind_of, scratch_folder
 from react_cli.files.tables.grid import Grid
 from react_cli.files.tables.records import read_records
-from react_cli.files.tables.sql import QueryError, as_text, connect, identifier, literal_path
+from react_cli.files.tables.sql import (
+    PARQUET_READER,
+    QueryError,
+    as_text,
+    connect,
+    identifier,
+    literal_path,
+)
 from react_cli.files.tables.sqlite import SQLite
 from react_cli.files.tables.workbook import unpack
 from react_cli.files.text import Encoding, detect
@@ -49,7 +56,7 @@ def read_rows(path: Path, known: Collection[str] = (), whole: bool = False) -> R
             return _from_values(names, values, records.notes + _unread([r.name for r in more]))
         if kind == "parquet":
             with connect() as db:
-                cursor = db.execute(f"FROM read_parquet({literal_path(path)})")
+                cursor = db.execute(PARQUET_READER.replace("$path", literal_path(path)))
                 return _from_values([c[0] for c in cursor.description], cursor.fetchall(), [])
         with closing(SQLite(path)) as sqlite:
             if not (tables := sqlite.tables()):

@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from react_cli.errors import ConfigError
+from react_cli.files.storage import draft_of
 from react_cli.files.tables.formats import scratch_folder
 from react_cli.files.tables.sql import (
     as_json,
@@ -24,6 +24,7 @@ from react_cli.files.tables.sql import (
     literal_path,
     quoted,
 )
+from react_cli.wording import counted
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 # A signed number or a phone number computes nothing, and so is left as it is.
@@ -72,22 +73,17 @@ def write_parquet(path: Path, header: list[str], rows: _Rows) -> int:
             kind = "VARCHAR" if seen & {str, bytes} else "DOUBLE" if float in seen else "BIGINT"
             listed.append(f"CAST(json ->> {n} AS {kind}) AS {identifier(name)}")
         source = f"SELECT {', '.join(listed)} FROM read_ndjson_objects({literal_path(records)})"
-        return int(
-            db.execute(f"COPY ({source}) TO {quoted(path)} (FORMAT parquet)").fetchall()[0][0]
-        )
+        [(count,)] = db.execute(f"COPY ({source}) TO {quoted(path)} (FORMAT parquet)").fetchall()
+        return int(count)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the file's place only once it is whole."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    """A draft of one of the user's files. A failure to write it is a plain message."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with draft_of(path) as draft:
             yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise ConfigError(f"Cannot write {path.name}: {error.strerror}.") from error
 
@@ -111,9 +107,8 @@ def _write_delimited(out: IO[str], header: Sequence[str], rows: _Rows, separator
 
     def safe(value: object) -> str:
         nonlocal guarded
-        if isinstance(value, str) and (_CALL if isinstance(value, Copied) else _FORMULA).match(
-            value
-        ):
+        dangerous = _CALL if isinstance(value, Copied) else _FORMULA
+        if isinstance(value, str) and dangerous.match(value):
             guarded += 1
             return f"'{value}"
         return as_text(value)
@@ -121,10 +116,11 @@ def _write_delimited(out: IO[str], header: Sequence[str], rows: _Rows, separator
     writer = csv.writer(out, delimiter=separator)
     writer.writerow(map(safe, header))
     writer.writerows(map(safe, row) for row in rows)
-    return [
-        f"{guarded:,} text value(s) that a spreadsheet would run as a formula were given a "
-        "leading '. An .xlsx or .json file keeps them as they are."
-    ][:guarded]
+    note = (
+        f"A leading ' was put on {counted(guarded, 'text value')} that a spreadsheet would run as "
+        "a formula. An .xlsx or .json file keeps such text as it is."
+    )
+    return [note] if guarded else []
 
 
 def _write_workbook(path: Path, header: Sequence[str], rows: _Rows) -> list[str]:

@@ -15,6 +15,8 @@ _CLOSED_OFF = (
     "autoload_known_extensions",
     "python_enable_replacements",
 )
+# Or a folder such as year=2024 would add a column.
+PARQUET_READER = "FROM read_parquet($path, hive_partitioning = false)"
 READ_ONLY = "Only one SELECT statement can be run."
 Outcome = TypeVar("Outcome")
 Consumer = Callable[[list[str], Iterator[tuple[Any, ...]]], Outcome]
@@ -61,11 +63,7 @@ def connect(scratch: Path | None = None) -> Iterator[Any]:
             db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield db
     except duckdb.Error as error:
-        raise QueryError(first_line(error)) from None
-
-
-def first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0][:400]
+        raise QueryError(str(error).partition("\n")[0][:400]) from None
 
 
 def literal_path(file: Path) -> str:

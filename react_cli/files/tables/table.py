@@ -64,9 +64,8 @@ class Table:
         untyped = [n for n in range(len(self.names)) if n not in self.typed]
         if self.columns or not untyped:
             return
-        most = max(
-            _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(untyped) // (4 if self.is_unchecked else 1)
-        )
+        budget = _SAMPLE_CELLS // (4 if self.is_unchecked else 1)
+        most = max(_FEWEST_SAMPLE_ROWS, budget // len(untyped))
         cells = ", ".join(map(_cell, untyped))
         rows = db.execute(f"SELECT {cells} FROM {self._source} LIMIT {most}").fetchall()
         self.is_partly_seen = len(rows) == most

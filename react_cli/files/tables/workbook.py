@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from react_cli.errors import ConfigError
+from react_cli.wording import counted
 
 _UNPACKED_MB, _MEMORY_MB, _MOST_CELLS = 500, 850, 20_000_000
 _UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
@@ -105,14 +106,18 @@ def _check_archive(file: Path) -> list[str]:
                     if name in _CURRENCY:
                         signs = re.findall(_CURRENCY[name], block.decode(errors="replace"))
                         currencies.update(map("".join, signs))
-    notes = [
-        f"{uncomputed:,} formula(s) in this workbook have no saved value. "
-        "Open it in a spreadsheet program and save it."
-    ] * bool(uncomputed)
-    return notes + [
-        f"This workbook has formats for {', '.join(sorted(currencies))}, and only the bare numbers "
-        "were read. read_file shows each one's currency."
-    ] * (len(currencies) > 1)
+    notes = []
+    if uncomputed:
+        notes.append(
+            f"This workbook has {counted(uncomputed, 'formula')} with no saved value. "
+            "Open it in a spreadsheet program and save it."
+        )
+    if len(currencies) > 1:
+        notes.append(
+            f"This workbook has formats for {', '.join(sorted(currencies))}, and only the bare "
+            "numbers were read. read_file shows each one's currency."
+        )
+    return notes
 
 
 @cache
@@ -192,14 +197,11 @@ def _main(file: Path, folder: Path, with_values: bool) -> None:
     except MemoryError:
         return
     except BaseException as error:  # a panic in the reader is no Exception
-        found = (
-            _TOO_MANY_CELLS
-            if "Cell limit" in str(error)
-            else (
-                f"It is not a workbook, or is damaged or locked ({error}). "
-                "Save it again with no password, or unpack it if it is an archive."
-            )
+        damaged = (
+            f"It is not a workbook, or is damaged or locked ({error}). "
+            "Save it again with no password, or unpack it if it is an archive."
         )
+        found = _TOO_MANY_CELLS if "Cell limit" in str(error) else damaged
     (folder / "sheets.json").write_text(json.dumps(found, default=str))
 
 

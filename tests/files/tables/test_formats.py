@@ -145,7 +145,7 @@ def test_titles_merged_cells_and_formulas():
     )
     found = query_data("t.xlsx", sql)
     assert found.splitlines()[1:3] == ["North,2.002,11,01234", "South,1.001,7,01234"]
-    for said in ("line 2 ('Title')", "line 9", "merged", "1 formula(s) in this workbook have no"):
+    for said in ("line 2 ('Title')", "line 9", "merged", "has 1 formula with no"):
         assert said in found
 
 
@@ -266,3 +266,21 @@ def test_without_duckdb_the_cause_is_named_and_sqlite_works(monkeypatch):
     with pytest.raises(ToolError, match="needs the duckdb package"):
         query_data("t.csv")
     assert query_data("t.db", "SELECT sum(km) km FROM rides") == "km\n36"
+
+
+def test_every_file_that_a_folder_leaves_out_is_named():
+    for name in "abcdefg":
+        Path(f"{name}.json").write_text('{"cut": ')
+    Path("good.csv").write_text("n\n1")
+    assert "Nor could these be read: f, g." in query_data(".")
+
+
+def test_lists_past_the_limit_are_not_dropped_in_silence():
+    Path("t.json").write_text(json.dumps({f"k{n}": [{"a": n}] for n in range(101)}))
+    assert "100 longest lists of 101" in query_data("t.json", "SELECT a FROM k0")
+
+
+def test_the_folder_of_a_parquet_file_adds_no_column_to_its_rows():
+    Path("t.csv").write_text("n\n1")
+    query_data("t.csv", "FROM t", save_as="year=2024/t.parquet")
+    assert read_rows(Path("year=2024/t.parquet")).header == ["n"]

@@ -109,7 +109,7 @@ def test_a_later_run_reads_no_file_again_and_keeps_nothing_of_a_deleted_one(home
 def test_nothing_is_saved_when_saving_is_off(home, monkeypatch):
     monkeypatch.setenv("REACT_NO_SAVE", "1")
     write(foot=["Total,4500,,"])
-    assert "1000 rows" in query_data("t.csv") and not home.exists()
+    assert "1,000 rows" in query_data("t.csv") and not home.exists()
 
 
 def test_a_description_shows_the_type_that_the_whole_column_has():

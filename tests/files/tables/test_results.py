@@ -54,7 +54,7 @@ def test_a_long_result_is_cut_with_a_note_and_saved_whole():
     sql = "SELECT * FROM range(1000)"
     text, notes = split_notes(query_data("sales.csv", sql))
     assert len(text.splitlines()) == 201 and "first 200 rows" in notes[0]
-    assert query_data("sales.csv", sql, save_as="all.csv").startswith("Saved 1000 rows in all.csv")
+    assert query_data("sales.csv", sql, save_as="all.csv").startswith("Saved 1,000 rows in all.csv")
     assert len(read_rows(Path("all.csv")).rows) == 1000
 
 
@@ -126,7 +126,7 @@ def test_a_chart_as_png_names_what_it_leaves_out():
     sql = "SELECT day, nullif(amount, 12) y, region FROM sales"
     notes = split_notes(query_data("sales.csv", sql, chart="line", save_as="c.png"))[1]
     assert Path("c.png").read_bytes().startswith(b"\x89PNG")
-    assert "region" in notes[0] and "1 row(s)" in notes[1]
+    assert "region" in notes[0] and "1 row of" in notes[1]
 
 
 def test_saving_needs_approval_and_notes_reach_the_user(model):
