@@ -36,11 +36,11 @@ def ends_as_one(row: Row) -> bool:
     return bool(_ENDING.search(label(row)))
 
 
-def number(text: str, mark: str = ".") -> float:
+def number(text: str, mark: str = ".", otherwise: float = 0.0) -> float:
     found = NUMBER.fullmatch(text)
     values = readings(found["digits"]) if found else {}
     if not found or not values:
-        return 0.0
+        return otherwise
     is_negative = (found["lead"] + (found["sign"] or "") + found["trail"]).strip("+")
     return float(values.get(mark, next(iter(values.values())))) * (-1 if is_negative else 1)
 
@@ -55,6 +55,7 @@ class Totals:
     def __init__(self, rows: list[Row], figures: list[int]) -> None:
         self._rows, self._figures = rows, figures
         self._place = {row.line: at for at, row in enumerate(rows)}
+        self._values: dict[tuple[int, str], list[float]] = {}
         self._sums: dict[tuple[int, str], list[float]] = {}
 
     @cached_property
@@ -111,7 +112,15 @@ class Totals:
         return telling
 
     def amounts(self, row: Row) -> list[int]:
+        """The columns of figures in which it has a number."""
         return [n for n in self._figures[:_MOST_COLUMNS] if NUMBER.fullmatch(cell(row, n))]
+
+    def values(self, column: int, mark: str) -> list[float]:
+        """For each row, with NaN where it has no number."""
+        if (column, mark) not in self._values:
+            cells = (cell(row, column) for row in self._rows)
+            self._values[column, mark] = [number(text, mark, math.nan) for text in cells]
+        return self._values[column, mark]
 
     def _has_a_year(self, row: Row) -> bool:
         """A year or date of its own, below others: so it is a record."""
@@ -131,9 +140,9 @@ class Totals:
 
     def _running_sum(self, column: int, mark: str) -> list[float]:
         if (column, mark) not in self._sums:
-            pairs = zip(self._rows, self.labelled, strict=True)
-            values = (0 if labelled else number(cell(row, column), mark) for row, labelled in pairs)
-            self._sums[column, mark] = [0, *accumulate(values)]
+            pairs = zip(self.values(column, mark), self.labelled, strict=True)
+            parts = (0 if labelled or math.isnan(value) else value for value, labelled in pairs)
+            self._sums[column, mark] = [0, *accumulate(parts)]
         return self._sums[column, mark]
 
     def _sums_of(self, row: Row, start: int, end: int) -> Iterator[tuple[int, float, float]]:
