@@ -164,9 +164,7 @@ class Grid:
                 self._name(_TOTAL, row)
             elif are_last and not is_labelled and self._is_unlabelled_total(row):
                 is_closed = True
-            elif (is_closed and self._follows_a_total(row)) or self._is_note(
-                row, are_last, is_closed
-            ):
+            elif self._is_note(row, are_last, is_closed):
                 self._name(_SET_ASIDE, row)
             else:
                 if is_labelled and (are_last or totals.ends_as_one(row)):
@@ -176,6 +174,8 @@ class Grid:
                 yield self._fitted(row)
 
     def _is_note(self, row: Row, is_last: bool, is_closed: bool) -> bool:
+        if is_closed and self._follows_a_total(row):
+            return True
         text, figures = row.cells[0], self.header.figures
         is_misplaced = 0 in figures and seems(text) is Seems.WORDS
         has_figures = any(seems(cell(row, n)) not in (Seems.WORDS, Seems.MISSING) for n in figures)
