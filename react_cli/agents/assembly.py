@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from react_cli.agents.choice import (
@@ -162,7 +161,10 @@ class Assembly:
 
 
 def make_toolbox(settings: Settings, tools: list[Any] | None, approve: Approver | None) -> Toolbox:
-    toolbox = Toolbox(settings, tools, partial(_consent, approve, settings.yes))
+    def consent(install: Request) -> bool | Decision:
+        return settings.yes or (as_decision(approve(install)) if approve else NO_ONE_TO_ASK)
+
+    toolbox = Toolbox(settings, tools, consent)
     if tools:
         toolbox.excused = {READ_SKILL.name, *agent_files(trust.check())} - {settings.agent}
     return toolbox
@@ -170,12 +172,6 @@ def make_toolbox(settings: Settings, tools: list[Any] | None, approve: Approver 
 
 def tools_of(saved: SavedAgent | None, chosen: list[Any] | None) -> list[Any] | None:
     return saved.fields.get("tools") if saved and chosen is None else chosen
-
-
-def _consent(approve: Approver | None, yes: bool, install: Request) -> Decision:
-    if yes:
-        return Decision()
-    return as_decision(approve(install)) if approve else NO_ONE_TO_ASK
 
 
 def _close(parts: list[Any]) -> None:

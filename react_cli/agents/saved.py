@@ -46,7 +46,7 @@ class SavedAgent:
     def as_tool(self) -> ToolSpec:
         about = self.description or f"Give a task to the agent {self.name}."
         parameters = {"type": "object", "properties": {"task": _TASK}, "required": ["task"]}
-        return ToolSpec(self.name, about, parameters, returns="str", alone=True)  # it may write
+        return ToolSpec(self.name, about, parameters, alone=True)  # it may write
 
     def where(self, field: str) -> str:
         return f"{self.file}, line {self.lines[field]}"

@@ -24,7 +24,6 @@ READ_SKILL = ToolSpec(
         "properties": {"name": {"type": "string"}, "file": {"type": "string", "default": ""}},
         "required": ["name"],
     },
-    returns="str",
     builtin=True,
 )
 _HOW = f"If one of these skills fits the task, first call {READ_SKILL.name}, and follow it."

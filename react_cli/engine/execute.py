@@ -74,6 +74,8 @@ class Executor:
             names = (each.name for each in self.tools.specs)
             return call.result(f"Error: {unknown_tool(call.tool, names)}", ok=False)
         try:
+            if spec:  # a client, or a user's own `Model`, may have checked nothing
+                call = replace(call, args=bind(spec, call.args))
             decision = self._decide(call, spec) if spec else Decision()
             if spec and decision.run and decision.args is not None:
                 call = replace(call, args=bind(spec, decision.args))

@@ -11,6 +11,7 @@ FIND_TOOLS = "find_tools"
 _MOST_OFFERED = 48
 _RESULTS = 6
 _NAMES_CHARS = 1500
+_SIGNATURE = re.compile(r"(?m)^([\w-]+)\(")
 _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 
 
@@ -21,11 +22,9 @@ class Offer:
     def observe(self, step: Step) -> None:
         """A tool that was found or used stays on offer. The steps are the only record of it."""
         for call in step.calls:
-            found = (
-                re.findall(r"(?m)^([\w-]+)\(", call.observation) if call.tool == FIND_TOOLS else []
-            )
+            found = _SIGNATURE.findall(call.observation) if call.tool == FIND_TOOLS else []
             for name in (call.tool, *found):
-                self._found[name] = self._found.pop(name, None)
+                self._found[name] = self._found.pop(name, None)  # which moves it to the end
 
     def among(self, specs: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
         if len(specs) <= _MOST_OFFERED or any(spec.name == FIND_TOOLS for spec in specs):
@@ -37,7 +36,7 @@ class Offer:
         about = (
             f"Find tools by name or purpose, and then call them. There are {len(others)}: {listed}"
         )
-        search = ToolSpec(FIND_TOOLS, about, _QUERY, returns="str")
+        search = ToolSpec(FIND_TOOLS, about, _QUERY)
         builtins = (spec for spec in specs if spec.builtin)
         return *builtins, search, *(spec for spec in others if spec.name in found)
 

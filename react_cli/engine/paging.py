@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
+from react_cli.errors import ToolError
 from react_cli.messages import ToolCall, ToolResult, ToolSpec, split_notes, with_notes
+from react_cli.tools.arguments import bind
 
 READ_MORE = ToolSpec(
     "read_more",
@@ -17,7 +19,6 @@ READ_MORE = ToolSpec(
         },
         "required": ["id"],
     },
-    returns="str",
 )
 _FOOTER_CHARS = 120
 _LEAD_CHARS = 100
@@ -46,16 +47,19 @@ class ClippedTexts:
         return with_notes(_page(body, number, 0, size), notes)
 
     def read(self, call: ToolCall, size: int) -> ToolResult:
-        number, start = call.args["id"], max(0, call.args.get("start", 0))
+        try:
+            args = bind(READ_MORE, call.args)
+        except ToolError as error:
+            return call.result(f"Error: {error}", ok=False)
+        number, start = args["id"], max(0, args.get("start", 0))
         if not 0 <= number <= len(self._ids):
             return call.result(f"Error: no text has id {number}.", ok=False)
         text = list(self._ids)[number - 1] if number else self._earlier_turns()
-        if phrase := call.args.get("find"):
+        if phrase := args.get("find"):
             found = re.compile(re.escape(phrase), re.IGNORECASE).search(text, start)
             if found is None:
-                return call.result(
-                    f"That phrase is not there{', after that start' * bool(start)}.", ok=True
-                )
+                where = ", after that start" if start else ""
+                return call.result(f"That phrase is not there{where}.", ok=True)
             start = max(start, found.start() - min(_LEAD_CHARS, size // 2))
         return call.result(_page(text, number, start, size) or "That is past the end.", ok=True)
 

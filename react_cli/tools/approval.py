@@ -17,10 +17,10 @@ _OWN_HOST = re.compile(r"(?i)(?:localhost|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?:[/
 _SITE = re.compile(r"(?i)(?:www\.[\w.-]+|[\w.-]+\.(?:com|org|net|edu|gov))(?::\d+)?(?:[/?].*)?")
 
 
-def as_decision(answer: Any, loop: Any = None) -> Decision:
-    """What a callback returned, awaited on `loop` if need be. Anything but a clear yes refuses."""
+def as_decision(answer: Any) -> Decision:
+    """What a callback returned, awaited if need be. Anything but a clear yes refuses."""
     if inspect.isawaitable(answer):
-        answer = submit(answer, loop).result()
+        answer = submit(answer).result()
     if isinstance(answer, Decision) and isinstance(answer.run, bool):
         return answer
     return Decision(run=answer is True)

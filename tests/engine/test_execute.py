@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from servers import Http, call
 
-from react_cli import Decision, ToolCall, events, tool
+from react_cli import Decision, Reply, ToolCall, events, tool
 from react_cli.engine.execute import Batch, Executor
 from react_cli.engine.seams import drain
 from react_cli.events import Nested, Observation, StepDone
@@ -211,3 +211,15 @@ def test_a_function_tied_to_its_thread_runs_there(agent):
 
     model = ScriptedModel([[ToolCall("one", {})] * 2, "Done."])
     assert [c.observation for c in agent(model, tools=[one]).run("q").calls] == ["1", "1"]
+
+
+def test_the_calls_of_a_users_own_model_are_checked(agent):
+    class Careless(ScriptedModel):
+        def reply(self, prompt):
+            yield from ()
+            return next(self._script)
+
+    calls = ToolCall("add", {"a": "1", "b": "2"}), ToolCall("add", {}), ToolCall("read_more", {})
+    result = agent(Careless([Reply(calls=calls), Reply(answer="ok")])).run("go")
+    added, *bad = (call.observation for call in result.calls)
+    assert added == "3" and "a is missing" in bad[0] and "id is missing" in bad[1]

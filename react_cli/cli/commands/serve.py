@@ -9,9 +9,8 @@ from react_cli.cli.options import Options
 from react_cli.config import trust
 from react_cli.config.settings import Settings
 from react_cli.engine.execute import Executor
-from react_cli.errors import ConfigError, ToolError
+from react_cli.errors import ConfigError
 from react_cli.messages import Conversation, Request, ToolCall, ToolResult, ToolSpec, with_notes
-from react_cli.tools.arguments import bind
 from react_cli.tools.functions import NOT_STARTED, submit
 from react_cli.tools.mcp.config import require_extra
 from react_cli.tools.plugins.sources import plugin_files
@@ -72,7 +71,7 @@ class ServedTools:
         executor.cancelled = cancelled
         try:
             with self._alone if tool and tool.spec.alone else nullcontext():
-                [result] = executor.carry_out((_bound(call, tool.spec) if tool else call,))
+                [result] = executor.carry_out((call,))
         except KeyboardInterrupt:
             return call.result(NOT_STARTED, ok=False)  # nobody is waiting for it
         finally:
@@ -113,13 +112,6 @@ class ServedTools:
         if isinstance(schema, list):
             return list(map(self._clean, schema))
         return self._scrub(schema) if isinstance(schema, str) else schema
-
-
-def _bound(call: ToolCall, spec: ToolSpec) -> ToolCall:
-    try:
-        return replace(call, args=bind(spec, call.args))
-    except ToolError as error:
-        return replace(call, problem=str(error))
 
 
 def _question(call: Request) -> str:
