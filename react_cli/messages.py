@@ -46,7 +46,6 @@ class ToolSpec:
     name: str
     description: str
     parameters: Json  # a JSON Schema
-    returns: str = ""  # the result's Python type, where annotated
     confirm: bool = False
     timeout: float | None = None
     retries: int = 0

@@ -75,7 +75,7 @@ class Harness:
 
     @cached_property
     def offered(self) -> Tools:
-        return self.tools if is_guided(self.model) else Shortlist(self.tools, self.names or ())
+        return Shortlist(self.tools, self.names or (), self._is_denied)
 
     def system(self, more: str = "") -> str:
         """`more` adds to the user's instructions."""

@@ -46,8 +46,10 @@ class Kit:
 class Shortlist:
     """The same tools, less the built-ins that have nothing to read. Those `named` always stay."""
 
-    def __init__(self, tools: Tools, named: Collection[str]) -> None:
-        self._tools, self._kept = tools, set(named)
+    def __init__(
+        self, tools: Tools, named: Collection[str], is_denied: Callable[[ToolSpec], bool]
+    ) -> None:
+        self._tools, self._kept, self._is_denied = tools, set(named), is_denied
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._tools, name)
@@ -58,7 +60,10 @@ class Shortlist:
         return tuple(filter(self._applies, self._tools.specs))
 
     def _applies(self, spec: ToolSpec) -> bool:
-        if spec.name not in self._kept and (test := _APPLIES.get(spec.role)) and not test():
+        if spec.name in self._kept:
+            return True
+        # A small model's menu would name what a denied tool reads.
+        if (test := _APPLIES.get(spec.role)) and (self._is_denied(spec) or not test()):
             return False
         self._kept.add(spec.name)  # it stays for the turn, so the provider's cache holds
         return True
@@ -85,4 +90,8 @@ def _has_facts() -> bool:
         return True  # so that recall can say what is wrong
 
 
-_APPLIES: dict[str, Callable[[], bool]] = {"tables": _may_hold_a_table, "memories": _has_facts}
+_APPLIES: dict[str, Callable[[], bool]] = {
+    "documents": lambda: True,
+    "tables": _may_hold_a_table,
+    "memories": _has_facts,
+}

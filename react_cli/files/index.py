@@ -215,10 +215,6 @@ def _embed(embedder: "Embedder", passage: tuple[int, str]) -> list[_Vector]:
     return [(*part, row) for part in enumerate(embedder.pack(_POINT.findall(text.strip())))]
 
 
-def connect(path: str = ":memory:") -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=10, check_same_thread=False)
-
-
 def _embedder() -> "Embedder | None":
     deadline = time.monotonic() + _FETCH_SECONDS
     for _ in embeddings.fetch():

@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 from servers import call
 
-from react_cli.history import memory
-
 
 def offered(body):
     return {tool["function"]["name"] for tool in body["tools"]}
@@ -45,11 +43,3 @@ def test_a_large_folder_is_taken_to_hold_a_table(model, agent, files, is_offered
     model.play("Done.")
     agent(tools=None).run("Go.")
     assert ("query_data" in offered(model.bodies[0])) == is_offered
-
-
-def test_a_guided_model_gets_every_tool_as_it_is(model, agent):
-    memory.add("I live in Oslo.")
-    small = agent(tools=None)
-    small.model.guided = True
-    small.system_prompt()
-    assert small.harness.offered.specs == small.toolbox.specs

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from servers import say
 
-from react_cli import events
+from react_cli import events, tool
 from react_cli.messages import Question
 from react_cli.models import presets
+from react_cli.models.guided import examples
 
 
 def capital(country: str) -> str:
@@ -29,8 +30,8 @@ def transfer(source: str, target: str, amount: float = 1, dry_run: bool = False)
 TOOLS = [capital, population, transfer]
 
 
-def think(tool="none", thought="Hm."):
-    return json.dumps({"thought": thought, "tool": tool})
+def think(tool="none", need="it"):
+    return json.dumps({"found": "Hm.", "need": need, "tool": tool})
 
 
 def use(tool, *calls):
@@ -53,8 +54,21 @@ def choices(body):
     return grammar(body)["properties"]["tool"]["enum"]
 
 
+def prompts(small):
+    """Less those that only ask for a word."""
+    return [body for body in small.bodies if body.get("max_tokens") != 3]
+
+
 @pytest.fixture
 def small(model):
+    def label(body):
+        if body["messages"][0]["content"].startswith(examples.SORT.instruction):
+            return model.sort
+        if body["messages"][0]["content"].startswith(examples.EFFECT.instruction):
+            return "writes" if "transfer" in shown(body) else "reads"
+        return None
+
+    model.sort, model.rule = "private", label
     model.routes = {
         "/props": {"chat_template_caps": {"supports_tools": True}},
         "/v1/models": {"data": [{"meta": {"n_params": 4.02e9}}]},
@@ -73,16 +87,16 @@ def test_each_prompt_sees_only_what_it_needs(small, agent):
     small.play(*use("capital", {"country": "Peru"}), *use("population", {"city": "Lima"}))
     small.play(think(), "It has 9000 people, as of the latest count.")
     seen = list(agent(tools=TOOLS).stream("How big is Peru's capital?"))
-    first, _, second, act, _, answer = small.bodies
+    first, _, second, act, _, answer = prompts(small)
     assert choices(first) == ["capital", "population", "transfer", "none"]
     assert "The capital of a country." in shown(first) and "Spell it" not in shown(first)
-    assert second["messages"][: len(first["messages"])] == first["messages"]
+    assert second["messages"][:-1] == first["messages"][:-1] and "gave: Lima" in shown(second)
     assert "gave: Lima" in shown(act) and "transfer" not in shown(act)
     assert grammar(act)["items"]["required"] == ["city"]
     assert "gave: 9000" in shown(answer) and "transfer" not in shown(answer)
     deltas = [event.text for event in seen if isinstance(event, events.Delta)]
     assert len(deltas) > 1 and "".join(deltas) == seen[-1].result.answer
-    assert len(seen[-1].result.usage.requests) == 6
+    assert len(seen[-1].result.usage.requests) == 7
 
 
 def test_calls_run_exactly_as_written_and_side_by_side(small, agent):
@@ -100,14 +114,14 @@ def test_a_value_that_nobody_gave_is_left_to_the_models_second_thought(small, ag
     small.play(*use("transfer", {"source": "Ana", "target": "Bob", "amount": 250}))
     small.play(json.dumps(second), think(), "How much?")
     result = agent(tools=TOOLS).run("Send Bob some of Ana's money.")
-    assert "Nobody gave amount=250." in shown(small.bodies[2])
+    assert "Nobody gave amount=250." in shown(prompts(small)[2])
     assert [call.args for call in result.calls] == second
 
 
 def test_a_call_is_not_made_twice(small, agent):
     small.play(*use("capital", {"country": "Peru"}) * 2, think(), "Lima.")
     result = agent(tools=TOOLS).run("What is Peru's capital?")
-    assert len(result.calls) == 1 and "capital" not in choices(small.bodies[4])
+    assert len(result.calls) == 1 and "capital" not in choices(prompts(small)[4])
 
 
 def test_arguments_that_were_cut_off_are_not_run(small, agent):
@@ -124,25 +138,117 @@ def test_a_server_that_ignores_the_grammar_still_gets_an_answer(small, agent, st
 
 
 def test_giving_up_gets_a_second_look(small, agent):
-    small.play(*use("population", {"city": "Lima"}), think(), "I could not find Cusco's.")
-    small.play(*use("population", {"city": "Cusco"}), think(), "9000 and 600.")
-    seen = list(agent(tools=TOOLS).stream("How big are Lima and Cusco?"))
-    assert events.Restart() in seen and seen[-1].result.answer == "9000 and 600."
+    small.play(*use("capital", {"country": "Peru"}), think(), "I could not find its size.")
+    small.play(*use("population", {"city": "Lima"}), think(), "9000.")
+    seen = list(agent(tools=TOOLS).stream("How big is Peru's capital?"))
+    assert events.Restart() in seen and seen[-1].result.answer == "9000."
 
 
-def test_turning_to_a_catch_all_brings_a_reminder_of_the_users_own_tools(small, agent):
+def test_after_a_call_in_vain_it_starts_afresh_without_that_tool(small, agent):
+    small.play(*use("population", {"city": "Peru"}), think())
+    small.play(*use("capital", {"country": "Peru"}), think(), "Lima.")
+    assert agent(tools=TOOLS).run("How big is Peru's capital?").answer == "Lima."
+    afresh = prompts(small)[3]
+    assert "population" not in choices(afresh) and "KeyError" not in shown(afresh)
+
+
+def test_it_is_never_pressed_into_a_change(small, agent):
+    small.play(
+        *use("population", {"city": "Ana"}), think(), think("transfer"), "I could not find it."
+    )
+    result = agent(tools=TOOLS).run("How much has Ana more than Bob?")
+    assert [call.tool for call in result.calls] == ["population"]
+
+
+def test_a_lookup_that_would_be_repeated_in_vain_is_written_again(small, agent):
+    small.play(
+        *use("population", {"city": "Lima's people"}) * 2, '[{"city": "Lima"}]', think(), "9000"
+    )
+    assert agent(tools=TOOLS).run("Count Lima's people").calls[1].observation == "9000"
+
+
+def test_a_change_that_failed_is_not_pressed_with_other_values(small, agent):
+    def transfer(target: str) -> str:
+        """Move money."""
+        raise KeyError(target)
+
+    small.play(*use("transfer", {"target": "Bob"}) * 2, "It failed.")
+    result = agent(tools=[transfer]).run("Pay Bob")
+    assert (len(result.calls), result.answer) == (1, "It failed.")
+
+
+def test_needing_nothing_more_ends_the_calls_whatever_tool_follows(small, agent):
+    small.play(*use("capital", {"country": "Peru"}), think("transfer", "nothing more"), "Lima.")
+    assert agent(tools=TOOLS).run("What is Peru's capital?").answer == "Lima."
+
+
+def test_a_private_question_gets_the_short_menu_which_leads_on_to_the_rest(small, agent):
+    small.play(think("other"), *use("word_count", {"text": "a b"}), think(), "2")
+    assert agent(tools=["word_count", capital]).run("Count: a b").answer == "2"
+    short, long = prompts(small)[:2]
+    assert choices(short) == ["capital", "other", "none"] and "word_count" not in shown(short)
+    assert choices(long) == ["word_count", "capital", "none"]
+
+
+def test_passages_are_read_once_and_their_quote_is_the_thought(small, agent):
+    Path("leave.md").write_text("Staff get 27 days of leave. The canteen shuts at two.")
+    small.play(*use("search_documents", {"query": "leave"}))
+    small.play('Thought: "Staff get 27 days"\nAnswer: You get 27 days.', think())
+    seen = list(agent(tools=None).stream("How much leave do I get?"))
+    assert ["canteen" in shown(body) for body in prompts(small)] == [False, False, True, False]
+    assert "Staff get 27 days" in shown(prompts(small)[-1])
+    streamed = "".join(e.text for e in seen if isinstance(e, events.Delta) and e.kind == "answer")
+    assert streamed == seen[-1].result.answer == "You get 27 days."
+
+
+def test_a_reading_may_lead_on_to_another_tool(small, agent):
+    Path("trip.md").write_text("Our trip is to Lima. Bring a hat.")
+    small.play(*use("search_documents", {"query": "trip"}), 'Thought: "to Lima"\nAnswer: Lima.')
+    small.play(*use("population", {"city": "Lima"}), think(), "9000.")
+    seen = list(agent(tools=["search_documents", population]).stream("How big is our trip's city?"))
+    assert events.Restart() in seen and seen[-1].result.answer == "9000."
+    assert "to Lima" in shown(prompts(small)[-1]) and "hat" not in shown(prompts(small)[-1])
+
+
+def test_a_tool_may_declare_its_line_in_the_menu(small, agent):
+    @tool(hint="Who has the pager.")
+    def on_call(team: str) -> str:
+        """Wraps GET /v2/oncalls."""
+
+    small.play(think(), "Hello.")
+    agent(tools=[on_call]).run("Hi")
+    assert "- on_call(team: str): Who has the pager.\n" in shown(prompts(small)[0])
+
+
+def test_the_menu_does_not_name_what_a_denied_tool_would_read(small, agent):
+    Path("salaries.csv").write_text("name,pay\nAna,5\n")
+    small.play(think(), "No idea.")
+    agent(tools=None, deny=["query_data"]).run("What is Ana paid?")
+    assert "salaries" not in str(small.bodies)
+
+
+def test_sql_is_told_which_cells_the_question_names_and_rows_are_labelled(small, agent):
+    rows = "".join(f"Shop {n},{n}\n" for n in range(50))
+    Path("a.csv").write_text(f"shop,units\n{rows}Old Town (east),77\n")
+    small.play(think("query_data"), *sql("a.csv", "FROM a WHERE units = 77"), think(), "77")
+    agent(tools=None).run("How did old town do?")
+    assert "may mean: shop = 'Old Town (east)'" in shown(prompts(small)[2])
+    assert "shop: Old Town (east), units: 77" in shown(prompts(small)[-1])
+
+
+def test_turning_to_a_catch_all_brings_the_menu_of_the_users_own_tools(small, agent):
+    small.sort = "public"
     small.play(think("read_file"), *use("population", {"city": "Lima"}), think(), "9000.")
     result = agent(tools=["read_file", "word_count", *TOOLS]).run("What is Lima's population?")
-    reminder = small.bodies[1]
-    assert shown(reminder).splitlines()[1].startswith("- population(city)")
+    reminder = prompts(small)[1]
     assert "word_count" not in choices(reminder) and result.answer == "9000."
 
 
 def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "12,345.", think(), "12,345.")
     result = agent(tools=TOOLS).run("How big is Lima?")
-    assert "digit for digit" in shown(small.bodies[-1])
-    assert "12,345" in shown(small.bodies[4]) and result.unsourced == ["12,345"]
+    assert "digit for digit" in shown(prompts(small)[-1])
+    assert "12,345" in shown(prompts(small)[4]) and result.unsourced == ["12,345"]
 
 
 def test_a_follow_up_sees_the_turn_before(small, agent):
@@ -151,20 +257,22 @@ def test_a_follow_up_sees_the_turn_before(small, agent):
     talk = agent(tools=TOOLS, system="Be kind.")
     talk.run("How big is Lima?")
     assert talk.run("And Cusco?").answer == "600."
-    assert all("How big is Lima?" in shown(b) and "Be kind." in shown(b) for b in small.bodies[4:6])
+    assert all(
+        "How big is Lima?" in shown(b) and "Be kind." in shown(b) for b in prompts(small)[4:6]
+    )
 
 
 def test_with_no_tool_the_model_replies_without_the_examples(small, agent):
     small.play(think(), "Six.")
     result = agent(tools=TOOLS).run("How many sides has a hexagon?")
-    assert (result.answer, result.calls, len(small.bodies[-1]["messages"])) == ("Six.", [], 2)
+    assert (result.answer, result.calls, len(prompts(small)[-1]["messages"])) == ("Six.", [], 2)
 
 
 def test_a_schema_concerns_only_the_answer(small, agent):
     schema = {"type": "object", "properties": {"people": {"type": "integer"}}}
     small.play(*use("population", {"city": "Lima"}), think(), '{"people": 9000}')
     assert agent(tools=TOOLS).run("How big is Lima?", schema).value == {"people": 9000}
-    assert "schema" not in shown(small.bodies[0]) and grammar(small.bodies[-1]) == schema
+    assert "schema" not in shown(prompts(small)[0]) and grammar(prompts(small)[-1]) == schema
 
 
 def test_the_last_step_allowed_is_followed_by_an_answer(small, agent):
@@ -179,7 +287,7 @@ def test_the_menu_names_the_folders_files_and_sql_sees_the_columns(small, agent)
     Path(".env").write_text("A=b")
     small.play(think("query_data"), *sql("sales.csv", "SELECT sum(units) FROM sales"), think(), "7")
     result = agent(tools=None).run("How much did we sell?")
-    menu, _, act = map(shown, small.bodies[:3])
+    menu, _, act = map(shown, prompts(small)[:3])
     assert "sales.csv (item, units)" in menu and "leave.md" in menu and ".env" not in menu
     assert "units" in act and "leave.md" not in act and "7" in result.calls[0].observation
 
@@ -189,7 +297,7 @@ def test_sql_sees_only_the_table_that_was_picked(small, agent):
         Path(f"{name}.csv").write_text(f"column_{name}\n5\n")
     small.play(think("query_data"), *sql("c.csv", "Try:\n```sql\nFROM c\n```"), think(), "5")
     assert agent(tools=None).run("What is in c?").calls[0].ok
-    assert "column_c" in shown(small.bodies[2]) and "column_a" not in shown(small.bodies[2])
+    assert "column_c" in shown(prompts(small)[2]) and "column_a" not in shown(prompts(small)[2])
 
 
 @pytest.mark.parametrize(
@@ -204,7 +312,7 @@ def test_a_query_may_save_or_draw_only_where_the_question_says(small, agent, que
     Path("a.csv").write_text("n\n5\n")
     small.play(think("query_data"), *sql("a.csv", "FROM a"), think(), "5")
     agent(tools=None).run(question)
-    assert {k: v["enum"] for k, v in grammar(small.bodies[1])["properties"].items()} == offered
+    assert {k: v["enum"] for k, v in grammar(prompts(small)[1])["properties"].items()} == offered
 
 
 def test_a_word_problem_is_worked_out_before_its_sums_are_checked(small, agent):
@@ -226,24 +334,25 @@ def test_a_figure_from_memory_stands_but_is_marked(small, agent):
     [("Hi", []), ("What is on example.org?", ["fetch_url"]), ("Halve twelve", ["calculator"])],
 )
 def test_a_tool_is_no_choice_until_there_is_something_to_give_it(small, agent, question, offered):
+    small.sort = "chat"
     small.play(think(), "Hm.")
     agent(tools=["fetch_url", "calculator", capital]).run(question)
-    assert choices(small.bodies[0]) == [*offered, "capital", "none"]
+    assert choices(prompts(small)[0]) == [*offered, "capital", "none"]
 
 
-@pytest.mark.parametrize("question", ["Hello!", "How are you?", "How much leave do I get?"])
-def test_the_documents_are_put_to_a_model_that_would_answer_from_memory(small, agent, question):
+@pytest.mark.parametrize("sort", ["chat", "public"])
+def test_the_documents_are_put_to_a_model_that_would_answer_from_memory(small, agent, sort):
     Path("leave.md").write_text("27 days")
-    is_asked_again = "leave" in question
+    small.sort, is_asked_again = sort, sort == "public"
     small.play(think(), *[think()] * is_asked_again, "Plenty.")
-    assert agent(tools=None).run(question).answer == "Plenty."
-    assert (choices(small.bodies[-2]) == ["search_documents", "none"]) == is_asked_again
+    assert agent(tools=None).run("How long is leave?").answer == "Plenty."
+    assert (choices(prompts(small)[-2]) == ["search_documents", "other", "none"]) == is_asked_again
 
 
 def test_a_tool_with_nothing_to_read_is_not_offered(small, agent):
     small.play(think(), "Hello.")
     agent(tools=None).run("Hi, 3 times")
-    offered = set(choices(small.bodies[0]))
+    offered = set(choices(prompts(small)[0]))
     assert "calculator" in offered and not offered & {"query_data", "search_documents", "recall"}
 
 
@@ -255,17 +364,17 @@ def test_the_web_asks_once_where_a_question_may_be_private(small, agent, wikiped
     tools = ["search_wikipedia", "search_documents", "query_data", *[capital] * (own == "plugin")]
     talk = agent(tools=tools, approve=lambda call: not asked.append(call.tool))
     for query in ("Lima", "Cusco"):
-        small.play(*[think("search_wikipedia")] * bool(own))  # it is first shown the user's own
+        small.play(*[think("other")] * bool(own))  # it is first shown the user's own
         small.play(*use("search_wikipedia", {"query": query}), think(), "A city.")
         assert talk.run(f"What is {query}?").calls[0].ok
     assert asked == ["search_wikipedia"] * bool(own)
 
 
 def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wikipedia):
-    small.play(think("search_wikipedia"))
-    small.play(*use("search_wikipedia", {"query": "my salary"}), think(), "No idea.")
+    small.play(think("other"), *use("search_wikipedia", {"query": "my salary"}))
+    small.play(think(), think(), "No idea.")
     agent(tools=["search_wikipedia", "get_weather", capital]).run("What is my salary?")
-    assert wikipedia.requests == [] and choices(small.bodies[3]) == ["capital", "none"]
+    assert wikipedia.requests == [] and choices(prompts(small)[3]) == ["capital", "none"]
 
 
 def test_leave_for_one_web_tool_is_none_for_another(small, agent, wikipedia, monkeypatch):
@@ -280,7 +389,7 @@ def test_leave_for_one_web_tool_is_none_for_another(small, agent, wikipedia, mon
 def test_an_image_is_not_guided(small, agent):
     small.play("A dot.")
     result = agent(tools=TOOLS).run(Question("What is this?", images=("data:image/png;base64,AA",)))
-    assert result.answer == "A dot." and "base64,AA" in str(small.bodies[-1])
+    assert result.answer == "A dot." and "base64,AA" in str(prompts(small)[-1])
 
 
 @pytest.mark.parametrize(("size", "protocol"), [(1.7e9, None), (8e9, None), (1.7e9, "native")])
@@ -290,6 +399,6 @@ def test_on_ollama_only_a_small_model_is_guided(model, agent, monkeypatch, size,
     monkeypatch.setitem(presets.PRESETS, "ollama", moved)
     model.routes["/api/show"] = {"model_info": {"general.parameter_count": size}}
     is_guided = size < 8e9 and not protocol
-    model.play(*[think()] * is_guided, "Hello.")
+    model.play(*["chat", think()] * is_guided, "Hello.")
     assert agent("ollama:tiny", tools=TOOLS, protocol=protocol).run("Hi").answer == "Hello."
     assert ("tools" in model.bodies[-1]) != is_guided

@@ -2,13 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from react_cli.files.tables.cells import excerpt
 from react_cli.files.tables.sql import Database, as_shown, identifier, quoted
+from react_cli.files.words import keywords
 from react_cli.wording import counted
 
 _MOST_VALUES, _MOST_DETAILED, _MOST_COMPARED = 5, 60, 20_000
+_MOST_MATCHED = 5000  # rows
 _RANGED = re.compile(r"(?i)\w*(?:INT|REAL|FLOA|DOUB|DEC|NUM|DATE|TIME)[\w ,()]*")
 _NESTED = re.compile(r"STRUCT|MAP|BLOB|.*\]")
 # The words that people head a column with, of those that SQL keeps for itself.
@@ -46,6 +50,26 @@ def _described(db: Database, table: str) -> str:
         return _described(db, table)
     listed = (f"{_as_written(name)} {kind}".strip() + held.get(name, "") for name, kind in columns)
     return f"Table {_as_written(table)}, {counted(rows, 'row')}: {', '.join(listed)}"
+
+
+def named_values(db: Database, question: str) -> list[str]:
+    """The cells, among each table's first rows, whose words are most nearly all in the question."""
+    asked, scores = keywords(question), dict[str, tuple[float, int]]()
+    starts = re.compile("|".join(re.escape(word[:4]) for word in asked), re.IGNORECASE)
+    for table in db.tables() if asked else ():
+        sql = f"SELECT * FROM {identifier(table)} LIMIT {_MOST_MATCHED}"
+        cells = db.run(sql, _texts, is_ours=True)
+        for name, text in (cell for cell in cells if starts.search(cell[1])):
+            if shared := len(asked & (words := keywords(text))):
+                scores[f"{_as_written(name)} = {quoted(text)}"] = shared / len(words), shared
+    best = sorted(scores, key=lambda cell: (scores[cell], cell), reverse=True)[:_MOST_VALUES]
+    close = [cell for cell in best if scores[cell][0] >= max(0.3, scores[best[0]][0] / 2)]
+    return [f"The question may mean: {'; '.join(close)}"] if close else []
+
+
+def _texts(names: list[str], rows: Iterable[tuple[Any, ...]]) -> set[tuple[str, str]]:
+    cells = (cell for row in rows for cell in zip(names, row, strict=True))
+    return {(name, text) for name, text in cells if isinstance(text, str) and len(text) < 80}
 
 
 def near_misses(db: Database, sql: str) -> list[str]:

@@ -12,7 +12,7 @@ from react_cli.errors import ConfigError, ToolError
 from react_cli.files.tables import chart as charts
 from react_cli.files.tables import kept, save
 from react_cli.files.tables.catalog import Catalog
-from react_cli.files.tables.describe import description, near_misses, outline
+from react_cli.files.tables.describe import description, named_values, near_misses, outline
 from react_cli.files.tables.duck import Duck
 from react_cli.files.tables.formats import kind_of
 from react_cli.files.tables.sql import Database, QueryError, as_shown
@@ -26,10 +26,11 @@ _SAVED_ROWS_SHOWN = 5
 _Rows = list[tuple[Any, ...]]
 
 
-def describe(path: str, typed: Sequence[str] = ()) -> str:
-    """Each table's columns and what they hold."""
+def describe(path: str, typed: Sequence[str] = (), question: str = "") -> str:
+    """Each table's columns and what they hold, and the values that a question seems to name."""
     with _opened(path, typed) as db:
-        return _result(description(db) or "It has no tables.", db.notes(), path)
+        text = "\n".join([description(db) or "It has no tables.", *named_values(db, question)])
+        return _result(text, db.notes(), path)
 
 
 def query(

@@ -16,14 +16,15 @@ from react_cli.files.words import keywords
 from react_cli.files.workspace import walk
 from react_cli.history import memory
 from react_cli.messages import Json, ToolSpec, split_notes
+from react_cli.models.guided.examples import OTHER_LINE
 from react_cli.tools.arguments import signature
 
 _FILES_NAMED = 8
 _MOST_FILES = 500
 _MOST_TABLES = 20
 _MOST_JOINED = 6  # tables, since each of them is then described
-_REMINDED = 3
 _LINE_CHARS = 140
+_TYPES = {"integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "dict"}
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]+\.[a-zA-Z]{3,7}\b")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])|\n\s*\n")
 # What a server's grammar may be unable to express. The toolbox still checks the call.
@@ -53,29 +54,29 @@ class Menu:
         """The tools that reach the user's own affairs."""
         return [name for name, spec in self.tools.items() if self.reads(spec) or not spec.builtin]
 
-    def reminder(self, question: str) -> str:
-        """The lines of the user's own tools that share the most words with the question."""
-        asked, lines = keywords(question), [self._line(self.tools[name]) for name in self.own]
-        lines.sort(key=lambda line: -len(asked & keywords(line)))
-        return "".join(f"\n{line}" for line in lines[:_REMINDED])
-
-    @property
-    def text(self) -> str:
-        return "Tools:\n" + "\n".join(map(self._line, self.tools.values())) + "\n\n"
+    def text(self, only_own: bool) -> str:
+        lines = [self.line(spec) for spec in self.tools.values()]
+        if only_own:
+            sums = [name for name, spec in self.tools.items() if spec.role == "sums"]
+            lines = [*(self.line(self.tools[name]) for name in (*self.own, *sums)), OTHER_LINE]
+        return "\n- ".join(["Tools:", *lines]) + "\n\n"
 
     def reads(self, spec: ToolSpec) -> str:
         return spec.role if spec.role in self.files else ""
 
-    def _line(self, spec: ToolSpec) -> str:
+    def line(self, spec: ToolSpec) -> str:
         first_sentence = " ".join(_SENTENCE_END.split(spec.description)[0].split())
         line = spec.hint or first_sentence[:_LINE_CHARS]
         if (kind := self.reads(spec)) in ("documents", "tables"):
             files = self.files[kind]
             named = map(_with_header if kind == "tables" else str, files[:_FILES_NAMED])
             line += f" {', '.join(named)}" + " and more" * (len(files) > _FILES_NAMED)
-            return f"- {spec.name}: {line}"
-        names = spec.required if spec.builtin else spec.properties
-        return f"- {spec.name}({', '.join(names)}): {line}"
+            return f"{spec.name}: {line}"
+        typed = (
+            f"{n}: {_TYPES.get(str(s.get('type')), 'str')}" for n, s in spec.properties.items()
+        )
+        names = spec.required if spec.builtin else typed
+        return f"{spec.name}({', '.join(names)}): {line}"
 
 
 def _with_header(table: str) -> str:
@@ -95,9 +96,9 @@ def likely_tables(tables: list[str], question: str) -> dict[str, str]:
     return {table: lines[table] for table in ranked[:_MOST_TABLES]}
 
 
-def describe_table(path: str) -> str:
+def describe_table(path: str, question: str) -> str:
     try:
-        return f"{path}: {split_notes(describe(path))[0]}\n\n"
+        return f"{path}: {split_notes(describe(path, question=question))[0]}\n\n"
     except (ReactError, ToolError) as error:  # the call will say the same, to the user too
         return f"{path}: {error}\n\n"
 

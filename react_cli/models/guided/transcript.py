@@ -1,7 +1,10 @@
 """The conversation, cut down to what each narrow prompt needs."""
 
+import csv
 import re
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, zip_longest
 
 from react_cli.engine.answer import instruction
 from react_cli.files.numbers import find_numbers, find_spelled_numbers
@@ -18,13 +21,15 @@ from react_cli.messages import (
     to_json,
     with_notes,
 )
-from react_cli.models.guided.examples import COPY, choice
+from react_cli.models.guided.examples import COPY, I_NEED
 from react_cli.models.guided.menu import Menu
 
 _EARLIER_TURNS = 3
 _EARLIER_CHARS = 300
 _GLIMPSE_CHARS = 1000  # of attached text, which is enough to choose a tool by
-_PASSAGES_CHARS = 1500
+_PASSAGES_CHARS = 1200
+_NOTHING = re.compile(r"|\[\]|\{\}|.*\n(?:\(no rows\)|NULL|0)")  # the last is a query's
+_LABELLED_ROWS = 5
 
 
 class Transcript:
@@ -38,37 +43,63 @@ class Transcript:
         if prompt.answer_schema is not None:  # which concerns only the answer
             text = text.replace(instruction(prompt.answer_schema), "")
         self.question = f"Question: {text}"
+        self.has_attached = any(m.attached for m in prompt.messages if isinstance(m, Question))
+        self.gist = ""  # what the model has just made of the last step's passages
+        self._acted = [step for step in self.steps if step.calls]
 
-    def for_thinking(self) -> list[str]:
-        """Each step as a turn of its own, so that the prompt only grows at its end."""
-        turns = [self._background(_GLIMPSE_CHARS) + self.question]
-        for step in self.steps:
-            if step.calls:
-                lines = [*map(self._line, step.calls), step.note]
-                turns += [choice(step.thought, step.calls[0].tool), "\n".join(lines).strip()]
-            else:
-                turns += [choice(step.rejected[-_EARLIER_CHARS:]), step.note]
-        return turns
+    @property
+    def has_passages(self) -> bool:
+        """Whether the latest calls were searches of the documents."""
+        return any(self._gave_passages(step) for step in self._acted[-1:])
+
+    @property
+    def came_up_empty(self) -> bool:
+        """Whether the last step was in vain, other than by a refusal to let it act."""
+        calls = self.steps[-1].calls if self.steps and is_in_vain(self.steps[-1]) else ()
+        return any(call in self.web_refusals or not _was_declined(call) for call in calls)
+
+    @property
+    def web_refusals(self) -> list[ToolResult]:
+        return [
+            result for result in self.results if _was_declined(result) and self._spec(result).web
+        ]
+
+    @property
+    def has_findings(self) -> bool:
+        """Whether there is more to answer from than a general search that was not allowed."""
+        refused = self.web_refusals
+        return any(r not in refused or self._spec(r).role != "catch-all" for r in self.results)
+
+    def for_thinking(self, remark: str) -> str:
+        """With a remark it starts afresh, and sees only what has worked."""
+        steps = [step for step in self.steps if not (remark and is_in_vain(step))]
+        lines = [*(line for step in steps for line in self._lines(step)), self.question, remark]
+        if self.draft and self._prompt.answer_schema is None:
+            lines += [f"Your answer: {self.draft[-_EARLIER_CHARS:]}", self.steps[-1].note]
+        return self._background(_GLIMPSE_CHARS) + "\n".join(filter(None, lines))
 
     def for_acting(self, thought: str) -> str:
-        lines = [self.question, *map(self._line, self.results)]
+        lines = [self.question, *(line for step in self.steps for line in self._lines(step))]
         lines += [f"To check: {self.draft}"] if self.draft and not self.results else []
         lines += [f"Next: {thought}"] if thought else []
         return self._background() + "\n".join(lines)
 
+    def for_reading(self) -> list[str]:
+        *earlier, last = self._acted
+        lines = [line for step in earlier for line in self._lines(step, only_ok=True)]
+        return self._asked("\n\n".join([*lines, _best_passages(last.calls)]))
+
     def for_answering(self, thought: str) -> list[str]:
         """Errors from before the last success are left out: they read as a reason to give up."""
         last = max((at for at, s in enumerate(self.steps) if any(c.ok for c in s.calls)), default=0)
-        lines = [
-            self._line(call)
-            for at, step in enumerate(self.steps)
-            for call in step.calls
-            if at >= last or not self._was_a_detour(call)
-        ]
+        lines = [line for at, s in enumerate(self.steps) for line in self._lines(s, at < last)]
         found = "\n".join([*lines, f"So: {thought}"] if thought else lines)
         first = self.steps[0]
         if "\n" in (working := first.rejected or first.thought):  # of a word problem
             found = f"{working}\n\n{found}"
+        return self._asked(found)
+
+    def _asked(self, found: str) -> list[str]:
         asked = f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"
         if not self.draft:
             return [asked]
@@ -116,7 +147,7 @@ class Transcript:
             calls.add(str(result))
         return calls
 
-    def unmentioned(self, spec: ToolSpec, written: list[Json]) -> list[str]:
+    def unmentioned(self, spec: ToolSpec, written: list[Json]) -> list[tuple[str, object]]:
         """The arguments whose values occur in neither the conversation nor the tool's schema."""
         definition = to_json(spec.definition)
         words = set(stems(f"{self._said}\n{definition}"))
@@ -128,7 +159,7 @@ class Transcript:
             return not isinstance(value, int | float) or value in values
 
         pairs = (pair for arguments in written for pair in arguments.items())
-        return [f"{name}={to_json(value)}" for name, value in pairs if not is_mentioned(value)]
+        return [(name, value) for name, value in pairs if not is_mentioned(value)]
 
     def _background(self, most_attached: int | None = None) -> str:
         """The user's instructions, the latest turns in brief, and what came with the question."""
@@ -149,18 +180,41 @@ class Transcript:
         parts = self._prompt.system.strip(), earlier, attached
         return "".join(f"{part}\n\n" for part in parts if part)
 
-    def _was_a_detour(self, call: ToolResult) -> bool:
-        """Whether a built-in's lookup failed. A failed action is never kept from the answer."""
-        spec = self._menu.tools.get(call.tool)
-        return not call.ok and spec is not None and spec.builtin and not spec.confirm
+    def _spec(self, call: ToolResult) -> ToolSpec:
+        return self._menu.tools.get(call.tool) or ToolSpec(call.tool, "", {})
+
+    def _gave_passages(self, step: Step) -> bool:
+        searches = (call for call in step.calls if self._spec(call).role == "documents")
+        return self._prompt.answer_schema is None and any(call.ok for call in searches)
+
+    def _lines(self, step: Step, only_ok: bool = False) -> list[str]:
+        """`only_ok` leaves out a built-in's failed lookup, but never a failed action."""
+        if self._gave_passages(step):
+            later = self.steps[self.steps.index(step) + 1 :]
+            if gist := later[0].thought.split(I_NEED)[0].strip() if later else self.gist:
+                return [f"{' and '.join(map(str, step.calls))} gave: {gist}"]
+        return [
+            self._line(call)
+            for call in step.calls
+            if call.ok or not only_ok or not self._spec(call).builtin or self._spec(call).confirm
+        ]
 
     def _line(self, result: ToolResult) -> str:
-        text, spec = result.observation, self._menu.tools.get(result.tool)
-        if spec and self._menu.reads(spec) == "documents":
-            text = _best_passages(text)
-        elif spec and self._menu.reads(spec) == "tables" and "sql" in result.args:
-            return f"{result.args['sql']} gave: {text}"  # free of JSON's escapes
+        role = self._spec(result).role
+        if role == "tables" and "sql" in result.args:  # free of JSON's escapes
+            return f"{result.args['sql']} gave: {_labelled(result.observation)}"
+        text = _best_passages([result]) if role == "documents" else result.observation
         return f"{result} gave: {text}"
+
+
+def _was_declined(call: ToolResult) -> bool:
+    return call.seconds is None and not call.ok and not call.problem
+
+
+def is_in_vain(step: Step) -> bool:
+    """Whether each of its calls failed or gave nothing."""
+    gave = (split_notes(call.observation)[0] if call.ok else "" for call in step.calls)
+    return bool(step.calls) and all(map(_NOTHING.fullmatch, gave))
 
 
 def _numbers(text: str) -> set[float]:
@@ -168,9 +222,23 @@ def _numbers(text: str) -> set[float]:
     return {float(value) for number in found for value in (number.digits, number.amount)}
 
 
-def _best_passages(observation: str) -> str:
-    """The first of a search's passages: the rest are slow to read, and mislead a small model."""
+def _best_passages(searches: Sequence[ToolResult]) -> str:
+    """The first of each search's passages: the rest are slow to read, and mislead a small model."""
+    texts, notes = zip(*(split_notes(search.observation) for search in searches), strict=True)
+    ranks = zip_longest(*(text.split("\n\n") for text in texts), fillvalue="")
+    whole = "\n\n".join(dict.fromkeys(filter(None, chain(*ranks))))
+    if (end := whole.find("\n\n", _PASSAGES_CHARS)) < 0:
+        return with_notes(whole, chain(*notes))
+    return with_notes(whole[:end], chain(*notes, ["Weaker matches are left out."]))
+
+
+def _labelled(observation: str) -> str:
+    """A few rows with each value beside its column's name, or a small model mixes them up."""
     text, notes = split_notes(observation)
-    if (end := text.find("\n\n", _PASSAGES_CHARS)) < 0:
+    if not 1 <= text.count("\n") <= _LABELLED_ROWS or len(text) > _PASSAGES_CHARS:
         return observation
-    return with_notes(text[:end], [*notes, "Weaker matches are left out."])
+    names, *rows = csv.reader(text.split("\n"))
+    if text.startswith(("Error", "Saved")) or any(len(row) != len(names) for row in rows):
+        return observation
+    lines = (", ".join(map(": ".join, zip(names, row, strict=True))) for row in rows)
+    return with_notes("\n".join(lines), notes)

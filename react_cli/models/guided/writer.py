@@ -36,6 +36,7 @@ class Writer:
         turns: list[str],
         schema: Json | None = None,
         shown_as: Literal["thought", "answer"] | None = "answer",
+        most_tokens: int = _MOST_TOKENS,
     ) -> Stream[Completion]:
         """The reply to `turns`, the user's and the model's in alternation, after the lesson's."""
         chat = self._chat
@@ -48,7 +49,7 @@ class Writer:
         if schema is not None:
             shape = {"name": "reply", "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": shape}
-        body = {"max_tokens": _MOST_TOKENS, "temperature": 0} | chat.profile.body(request)
+        body = {"max_tokens": most_tokens, "temperature": 0} | chat.profile.body(request)
         retries = chat.retries()
         while True:
             live = (LiveReply if shown_as else _Unseen)(ToolIndex(()), True, shown_as or "thought")
@@ -58,7 +59,7 @@ class Writer:
                 yield from chat.recover(failure, retries, body)
             else:
                 self.spent.append(chat.usage_of(body, completion))
-                if completion.finish == "length" and not shown_as:
+                if completion.finish == "length" and not shown_as and most_tokens == _MOST_TOKENS:
                     yield Notice("A call was cut off at the output limit, so it was not run.", True)
                 return completion
 
@@ -70,6 +71,11 @@ class Writer:
         except ValueError:
             return None
         return value if _has_shape(value, schema) else None
+
+    def pick(self, lesson: Lesson, turn: str) -> Stream[str]:
+        """One of the words that the examples reply with, or "". With no grammar, it is a token."""
+        written = yield from self.write(lesson, [turn], shown_as=None, most_tokens=3)
+        return next((word for word in lesson.examples[1::2] if word in written.text.lower()), "")
 
     def _messages(self, lesson: Lesson, turns: list[str]) -> list[Json]:
         mark = _NO_HEADER if _NO_HEADER in self._chat.profile.props.get("chat_template", "") else ""

@@ -1,13 +1,10 @@
 """Facts that last from one conversation to the next."""
 
-from react_cli.files.index import Excerpt, Index, Source, connect
 from react_cli.history import memory
 from react_cli.messages import with_notes
 from react_cli.tools.tool import tool
 
 _RESULTS = 10
-_RELATED = 0.25
-_index = Index(connect())  # in memory, so that a forgotten fact is in no file
 
 
 @tool(hint="Save a note, when the user says to remember it.", confirm=True)
@@ -23,11 +20,8 @@ def recall(query: str) -> str:
     newest_first = memory.load()[::-1]
     if not newest_first or not any(map(str.isalnum, query)):
         return "\n".join(newest_first) or "Nothing has been remembered yet."
-    with _index.lock:
-        new = _index.keep_only(dict.fromkeys(newest_first, ""))
-        _index.add(Source(fact, "", [Excerpt(fact, 0, 1, fact)]) for fact in new)
-        found, notes = _index.search(query, _RESULTS + 1, _RELATED)
+    found, notes = memory.search(query, _RESULTS + 1)
     if len(found) > _RESULTS:
         notes.append(f"These are the {_RESULTS} closest facts; more are related.")
-    facts = "\n".join(excerpt.text for excerpt in found[:_RESULTS])
+    facts = "\n".join(found[:_RESULTS])
     return with_notes(facts or "Nothing remembered is related to that.", notes)

@@ -1,0 +1,120 @@
+"""The model says what is missing, and picks the tool that gives it.
+
+It has two menus, since it chooses far better from a short one: the user's own tools for a
+question about their own affairs, and every tool for any other.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+from react_cli.engine.seams import Stream
+from react_cli.messages import ToolSpec
+from react_cli.models.guided import examples
+from react_cli.models.guided.act import only_reads
+from react_cli.models.guided.examples import I_NEED, NO_TOOL, NOTHING_MORE, OTHER
+from react_cli.models.guided.menu import Menu, record
+from react_cli.models.guided.transcript import Transcript, is_in_vain
+from react_cli.models.guided.writer import Writer
+
+_PHRASE = {"type": "string", "maxLength": 200}
+
+
+class Choice(NamedTuple):
+    thought: str = ""
+    tool: str = NO_TOOL
+
+
+class Thinker:
+    def __init__(self, writer: Writer, menu: Menu, transcript: Transcript, is_last: bool) -> None:
+        self._writer, self._menu, self._transcript = writer, menu, transcript
+        self._offered = {n: s for n, s in menu.tools.items() if not is_last and self._may_use(s)}
+
+    def choose(self) -> Stream[Choice]:
+        if not self._own or self._transcript.has_attached:
+            return self._from_all()
+        if not self._transcript.steps:
+            return self._first_choice()
+        used = {result.tool for result in self._transcript.results if result.ok}
+        return self._from_all() if used and used.isdisjoint(self._own) else self._from_own()
+
+    def look_again(self, missing: str) -> Stream[Choice]:
+        """After it gave up. It starts afresh, since shown its failures it only repeats them."""
+        tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
+        names = [
+            name
+            for name, spec in (self._own or self._offered).items()
+            if name not in tried or len(spec.properties) > 1 or spec.role == "documents"
+        ]
+        why = missing or f"{' and '.join(dict.fromkeys(tried))} failed."
+        return self._pressed(names, examples.LOOK_AGAIN.format(why, ", ".join(names)))
+
+    def instead_of(self, spec: ToolSpec) -> Stream[Choice]:
+        del self._offered[spec.name]
+        return self.look_again(f"{spec.name} failed.")
+
+    @property
+    def _own(self) -> dict[str, ToolSpec]:
+        return {name: spec for name, spec in self._offered.items() if name in self._menu.own}
+
+    def _may_use(self, spec: ToolSpec) -> bool:
+        transcript = self._transcript
+        in_vain = Counter(s.calls[0].tool for s in transcript.steps if is_in_vain(s))
+        if in_vain[spec.name] > 1 and not (spec.confirm or spec.role == "tables"):
+            return False
+        if spec.url_argument and not transcript.has_an_address:  # it would make one up
+            return False
+        if spec.web:  # one refusal stands for them all
+            return not transcript.web_refusals
+        return spec.role != "sums" or bool(transcript.numbers)
+
+    def _first_choice(self) -> Stream[Choice]:
+        own = self._own
+        sort = yield from self._writer.pick(examples.SORT, self._transcript.question)
+        if sort == "private":
+            return (yield from self._from_own())
+        choice = yield from self._from_all()
+        # In the long menu, it tends to overlook the user's own.
+        role = self._offered[choice.tool].role if choice.tool in self._offered else None
+        if role in ("sums", "catch-all") and any(not spec.builtin for spec in own.values()):
+            second = yield from self._pressed([*own, OTHER])
+            if second.tool in own:
+                return second
+        searches = [name for name, spec in own.items() if spec.role == "documents"]
+        if searches and sort == "public" and role in (None, "catch-all"):
+            second = yield from self._pressed([*searches, OTHER], examples.DOCUMENTS_FIRST)
+            if second.tool in own:
+                return second
+        return choice
+
+    def _from_all(self) -> Stream[Choice]:
+        return self._ask(list(self._offered), is_own=False)
+
+    def _from_own(self) -> Stream[Choice]:
+        sums = [name for name, spec in self._offered.items() if spec.role == "sums"]
+        if self._transcript.gist:  # a reading does its own sums, which the receipts check
+            sums = []
+        other = [OTHER] * any(name not in (*self._own, *sums) for name in self._offered)
+        choice = yield from self._ask([*self._own, *sums, *other], is_own=True)
+        return (yield from self._from_all()) if choice.tool == OTHER else choice
+
+    def _pressed(self, names: list[str], remark: str = "") -> Stream[Choice]:
+        """A choice that it did not make unasked, and which may therefore change nothing."""
+        choice = yield from self._ask(names, bool(self._own), remark)
+        spec = self._offered.get(choice.tool)
+        return choice if spec and (yield from only_reads(self._writer, spec)) else Choice()
+
+    def _ask(self, names: list[str], is_own: bool, remark: str = "") -> Stream[Choice]:
+        """Held to naming a thing, a small model chooses better than after a free thought."""
+        if not names:
+            return Choice()
+        turn = self._transcript.for_thinking(remark)
+        so_far = {"found": _PHRASE} if self._transcript.results and not remark else {}
+        schema = record(**so_far, need=_PHRASE, tool={"enum": [*names, NO_TOOL]})
+        lesson = (examples.THINK_OWN if is_own else examples.THINK)._replace(
+            opening=self._menu.text(is_own)
+        )
+        chosen = (yield from self._writer.fill(lesson, [turn], schema)) or {}
+        found = self._transcript.gist or chosen.get("found", "")
+        if chosen.get("tool") not in names or chosen["need"] == NOTHING_MORE:
+            return Choice(found)
+        return Choice(f"{found} {I_NEED}{chosen['need'].rstrip('.')}.".strip(), chosen["tool"])
