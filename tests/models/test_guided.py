@@ -66,6 +66,8 @@ def small(model):
             return model.sort
         if body["messages"][0]["content"].startswith(examples.EFFECT.instruction):
             return "writes" if "transfer" in shown(body) else "reads"
+        if body["messages"][0]["content"].startswith(examples.DRAW.instruction):
+            return "yes" if "gráfico" in shown(body) else "no"
         return None
 
     model.sort, model.rule = "private", label
@@ -301,18 +303,33 @@ def test_sql_sees_only_the_table_that_was_picked(small, agent):
 
 
 @pytest.mark.parametrize(
-    ("question", "offered"),
-    [
-        ("Sum a.csv", {"path": ["a.csv"]}),
-        ("Chart it", {"path": ["a.csv"], "chart": ["bar", "line", "scatter"]}),
-        ("Put a.csv into out/b.xlsx.", {"path": ["a.csv"], "save_as": ["out/b.xlsx"]}),
-    ],
+    ("question", "files"), [("Sum a.csv", None), ("Put a.csv into out/b.xlsx.", ["out/b.xlsx"])]
 )
-def test_a_query_may_save_or_draw_only_where_the_question_says(small, agent, question, offered):
+def test_a_query_may_save_only_where_the_question_says(small, agent, question, files):
     Path("a.csv").write_text("n\n5\n")
     small.play(think("query_data"), *sql("a.csv", "FROM a"), think(), "5")
     agent(tools=None).run(question)
-    assert {k: v["enum"] for k, v in grammar(prompts(small)[1])["properties"].items()} == offered
+    offered = {k: v["enum"] for k, v in grammar(prompts(small)[1])["properties"].items()}
+    assert offered.get("save_as") == files and "chart" not in offered
+
+
+def test_a_query_draws_if_the_model_says_that_it_was_asked_to(small, agent):
+    Path("a.csv").write_text("shop,n\nEast,5\n")
+    small.play(think("query_data"), '{"path": "a.csv", "chart": "bar"}', "FROM a", think(), "5")
+    [call] = agent(tools=None).run("Dibuja un gráfico").calls
+    assert call.ok and call.args["chart"] == "bar"
+
+
+@pytest.mark.parametrize("sort", ["public", "private"])
+def test_only_a_public_question_goes_on_from_the_documents_to_the_web(
+    small, agent, wikipedia, sort
+):
+    Path("notes.md").write_text("Buy milk.")
+    small.sort = sort
+    small.play(*use("search_documents", {"query": "Lima"}), "Answer: I could not find Lima.")
+    small.play(*use("search_wikipedia", {"query": "Lima"}), think(), "A city.")
+    agent(tools=None, approve=lambda call: True).run("What is Lima?")
+    assert len(wikipedia.requests) == (sort == "public")
 
 
 def test_a_word_problem_is_worked_out_before_its_sums_are_checked(small, agent):

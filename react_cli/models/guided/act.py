@@ -1,6 +1,7 @@
 """The model writes its calls to the one tool that it chose, seeing only that tool."""
 
 import re
+from collections.abc import Iterable
 
 from react_cli.engine.seams import Stream
 from react_cli.messages import Json, ToolCall, ToolSpec, to_json
@@ -27,7 +28,7 @@ def write_calls(
 ) -> Stream[list[ToolCall]]:
     """Less those that have been made."""
     if spec.role == "tables":
-        written = yield from _write_query(writer, menu, transcript, thought)
+        written = yield from _write_query(writer, menu, transcript, spec, thought)
     else:
         written = yield from _write_arguments(writer, menu, transcript, spec, thought)
     calls = {str(c): c for c in (ToolIndex([spec]).call(spec.name, each) for each in written)}
@@ -39,50 +40,55 @@ def only_reads(writer: Writer, spec: ToolSpec) -> Stream[bool]:
     """Whether it is safe to press the model to call a tool. Of a plugin, the model is the judge."""
     if spec.builtin or spec.confirm:
         return not spec.confirm
-    return (
-        yield from writer.pick(examples.EFFECT, f"{signature(spec)}: {spec.description}")
-    ) == "reads"
+    effect = yield from writer.pick(examples.EFFECT, f"{signature(spec)}: {spec.description}")
+    return effect == "reads"
 
 
 def _write_arguments(
     writer: Writer, menu: Menu, transcript: Transcript, spec: ToolSpec, thought: str
 ) -> Stream[list[Json]]:
-    turns = [describe_tool(spec) + transcript.for_acting(thought)]
+    task = describe_tool(spec) + transcript.for_acting(thought, spec.name)
     most = _MOST_SEARCHES if menu.reads(spec) else _MOST_CALLS
-    schema = {"type": "array", "items": arguments_schema(spec), "maxItems": most}
-    written: list[Json] = yield from writer.fill(examples.ACT, turns, schema | {"minItems": 1})
+    any_calls = {"type": "array", "items": arguments_schema(spec), "maxItems": most}
+    some_calls = any_calls | {"minItems": 1}
+    written: list[Json] = (yield from writer.fill(examples.ACT, [task], some_calls)) or []
     if spec.builtin or not written:
-        return written or []
-    is_a_repeat = transcript.came_up_empty and written == [
-        c.args for c in transcript.steps[-1].calls
-    ]
-    if made_up := transcript.unmentioned(spec, written):
-        doubt = examples.MADE_UP.format(", ".join(f"{k}={to_json(v)}" for k, v in made_up))
-        is_optional = all(name not in spec.required for name, _ in made_up)
-        if is_optional and (yield from only_reads(writer, spec)):
-            schema["minItems"] = 1  # or it drops the whole call along with the value
-    elif is_a_repeat and (yield from only_reads(writer, spec)):
-        doubt = examples.TRIED
-    else:
         return written
-    return (yield from writer.fill(examples.ACT, [*turns, to_json(written), doubt], schema)) or []
+    last = transcript.steps[-1].calls if transcript.came_up_empty else ()
+    tried = [call.args for call in last if call.tool == spec.name]
+    if written == tried and (yield from only_reads(writer, spec)):
+        # Afresh, since shown its failure it only repeats it.
+        task = describe_tool(spec) + transcript.for_acting(thought)
+        task += examples.TRIED.format(_listed(tried[0].items()))
+        written = (yield from writer.fill(examples.ACT, [task], some_calls)) or []
+    if made_up := transcript.unmentioned(spec, written):
+        turns = [task, to_json(written), examples.MADE_UP.format(_listed(made_up))]
+        # Left free, it drops the whole call along with an optional value.
+        is_optional = all(name not in spec.required for name, _ in made_up)
+        schema = some_calls if is_optional and (yield from only_reads(writer, spec)) else any_calls
+        written = (yield from writer.fill(examples.ACT, turns, schema)) or []
+    return written
+
+
+def _listed(arguments: Iterable[tuple[str, object]]) -> str:
+    return ", ".join(f"{name}={to_json(value)}" for name, value in arguments)
 
 
 def _write_query(
-    writer: Writer, menu: Menu, transcript: Transcript, thought: str
+    writer: Writer, menu: Menu, transcript: Transcript, spec: ToolSpec, thought: str
 ) -> Stream[list[Json]]:
     """First the table; then, with its columns in view, the SQL."""
-    task = transcript.for_acting(thought)
+    # A thought from before it has seen any table only misleads it.
+    task = transcript.for_acting("" if transcript.is_first else thought, spec.name)
     tables = likely_tables(menu.files["tables"], task)
-    schema = table_schema(list(tables), transcript.question)
+    draws = (yield from writer.pick(examples.DRAW, transcript.question)) == "yes"
+    schema = table_schema(list(tables), transcript.question, draws)
     if len(menu.own) > 1:  # it may find that it should have looked elsewhere
         schema["properties"]["path"]["enum"].append(examples.NO_TOOL)
     turns = ["\n".join([*tables.values(), "", task])]
     picked = yield from writer.fill(examples.TABLE, turns, schema)
     if not picked or picked["path"] == examples.NO_TOOL:
         return []
-    if not transcript.results:  # that thought was had before seeing the table
-        task = transcript.for_acting("")
     turns = [describe_table(picked["path"], transcript.question) + task]
     # Not as JSON, inside which a small model loses track of SQL's quotation marks.
     written = yield from writer.write(examples.SQL, turns, shown_as=None)

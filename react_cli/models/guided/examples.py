@@ -20,7 +20,7 @@ COPY = "Use only figures from the results, digit for digit, with no commas added
 DOCUMENTS_FIRST = "(The user's documents may cover this. Search them, unless everybody knows it.)"
 LOOK_AGAIN = "({} First find out more with another tool: {}.)"
 MADE_UP = "Nobody gave {}. Keep only what follows from the question or results."
-TRIED = "That was tried in vain. Try another argument, or only the name or id, if that could work."
+TRIED = "\n(Not {}, which gave nothing.)"
 
 REPLY = (
     "You are a helpful assistant. Work through a problem step by step, and otherwise be brief. "
@@ -45,4 +45,5 @@ def _lesson(name: str) -> Lesson:
 
 
 SORT, THINK, THINK_OWN, EFFECT = map(_lesson, ("sort", "think", "think_own", "effect"))
-ACT, TABLE, SQL, READ, ANSWER = map(_lesson, ("act", "table", "sql", "read", "answer"))
+ACT, DRAW, TABLE, SQL = map(_lesson, ("act", "draw", "table", "sql"))
+READ, ANSWER = map(_lesson, ("read", "answer"))

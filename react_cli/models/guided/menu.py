@@ -114,15 +114,14 @@ def record(**fields: Json) -> Json:
     return closed | {"properties": fields}
 
 
-def table_schema(tables: list[str], question: str) -> Json:
+def table_schema(tables: list[str], question: str, draws: bool) -> Json:
     """A query's arguments other than its SQL.
 
-    A small model fills in any that it may, so each is offered only where the question names it.
+    A small model fills in any that is optional. So it may save only to a file that the question
+    names, and is asked beforehand whether it draws.
     """
     paths = [*tables, "."] if 1 < len(tables) <= _MOST_JOINED else tables
-    schema = record(path={"enum": paths})
-    if keywords(question) & keywords(" ".join(["chart", *KINDS])):
-        schema["properties"]["chart"] = {"enum": list(KINDS)}
+    schema = record(path={"enum": paths}, **({"chart": {"enum": list(KINDS)}} if draws else {}))
     if new_files := [name for name in _FILE_NAME.findall(question) if name not in tables]:
         schema["properties"]["save_as"] = {"enum": new_files}
     return schema

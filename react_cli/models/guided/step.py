@@ -5,6 +5,7 @@ here only offers, constrains and asks again.
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 from react_cli.engine.seams import Stream
 from react_cli.events import Delta, Restart
@@ -18,7 +19,7 @@ from react_cli.models.guided.transcript import Transcript
 from react_cli.models.guided.writer import Writer
 
 _WORD_PROBLEM_CHARS = 100
-_SECOND_LOOKS = 4  # steps after which giving up is no longer questioned
+_SECOND_LOOKS = 3  # steps after which giving up is no longer questioned
 
 
 class GuidedStep:
@@ -26,14 +27,13 @@ class GuidedStep:
         self._writer, self._prompt = writer, prompt
         self._menu = Menu(prompt.tools)
         self._transcript = Transcript(prompt, self._menu)
-        self._thinker = Thinker(writer, self._menu, self._transcript, prompt.last_turn)
         self._plain = Lesson(f"{examples.REPLY}\n\n{prompt.system}")
 
     def reply(self) -> Stream[Reply]:
         transcript, answer = self._transcript, None
         if transcript.has_passages and not transcript.draft:
             answer = yield from self._read()  # first, so that the passages are read only once
-            transcript.gist = answer.thought
+            transcript.gist = answer.thought or answer.answer or ""
         reply = Reply()
         if not _gives_up(answer):
             reply = yield from self._act((yield from self._thinker.choose()))
@@ -48,6 +48,11 @@ class GuidedStep:
         elif answer:
             yield Restart()
         return replace(reply, text=reply.answer or "", spent=tuple(self._writer.spent))
+
+    @cached_property
+    def _thinker(self) -> Thinker:
+        """Made after any reading, which bears on what is offered."""
+        return Thinker(self._writer, self._menu, self._transcript, self._prompt.last_turn)
 
     def _act(self, choice: Choice, tries: int = 2) -> Stream[Reply]:
         """A thought and its calls, if any. A tool that yields no new call makes way for another."""

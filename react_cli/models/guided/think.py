@@ -39,6 +39,11 @@ class Thinker:
 
     def look_again(self, missing: str) -> Stream[Choice]:
         """After it gave up. It starts afresh, since shown its failures it only repeats them."""
+        web = [n for n, spec in self._offered.items() if spec.web and spec.role == "catch-all"]
+        if web and self._transcript.gist and (yield from self._sort()) == "public":
+            outside = yield from self._ask(web, False, examples.LOOK_AGAIN.format(missing, web[0]))
+            if outside.tool in web:
+                return outside
         tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
         names = [
             name
@@ -46,7 +51,7 @@ class Thinker:
             if name not in tried or len(spec.properties) > 1 or spec.role == "documents"
         ]
         why = missing or f"{' and '.join(dict.fromkeys(tried))} failed."
-        return self._pressed(names, examples.LOOK_AGAIN.format(why, ", ".join(names)))
+        return (yield from self._pressed(names, examples.LOOK_AGAIN.format(why, ", ".join(names))))
 
     def instead_of(self, spec: ToolSpec) -> Stream[Choice]:
         del self._offered[spec.name]
@@ -61,15 +66,23 @@ class Thinker:
         in_vain = Counter(s.calls[0].tool for s in transcript.steps if is_in_vain(s))
         if in_vain[spec.name] > 1 and not (spec.confirm or spec.role == "tables"):
             return False
+        if transcript.has_a_quote and spec.role in (
+            "sums",
+            "catch-all",
+        ):  # it would spoil a good answer
+            return False
         if spec.url_argument and not transcript.has_an_address:  # it would make one up
             return False
         if spec.web:  # one refusal stands for them all
             return not transcript.web_refusals
         return spec.role != "sums" or bool(transcript.numbers)
 
+    def _sort(self) -> Stream[str]:
+        return self._writer.pick(examples.SORT, self._transcript.question)
+
     def _first_choice(self) -> Stream[Choice]:
         own = self._own
-        sort = yield from self._writer.pick(examples.SORT, self._transcript.question)
+        sort = yield from self._sort()
         if sort == "private":
             return (yield from self._from_own())
         choice = yield from self._from_all()
@@ -91,9 +104,9 @@ class Thinker:
 
     def _from_own(self) -> Stream[Choice]:
         sums = [name for name, spec in self._offered.items() if spec.role == "sums"]
-        if self._transcript.gist:  # a reading does its own sums, which the receipts check
-            sums = []
         other = [OTHER] * any(name not in (*self._own, *sums) for name in self._offered)
+        if self._transcript.came_up_empty:  # it would turn to the web rather than mend its call
+            other = []
         choice = yield from self._ask([*self._own, *sums, *other], is_own=True)
         return (yield from self._from_all()) if choice.tool == OTHER else choice
 

@@ -44,6 +44,7 @@ class Transcript:
             text = text.replace(instruction(prompt.answer_schema), "")
         self.question = f"Question: {text}"
         self.has_attached = any(m.attached for m in prompt.messages if isinstance(m, Question))
+        self.is_first = len(prompt.messages) == 1  # step, of the first turn
         self.gist = ""  # what the model has just made of the last step's passages
         self._acted = [step for step in self.steps if step.calls]
 
@@ -51,6 +52,11 @@ class Transcript:
     def has_passages(self) -> bool:
         """Whether the latest calls were searches of the documents."""
         return any(self._gave_passages(step) for step in self._acted[-1:])
+
+    @property
+    def has_a_quote(self) -> bool:
+        """Whether the model has just found words in the passages that bear on the question."""
+        return '"' in self.gist
 
     @property
     def came_up_empty(self) -> bool:
@@ -78,8 +84,10 @@ class Transcript:
             lines += [f"Your answer: {self.draft[-_EARLIER_CHARS:]}", self.steps[-1].note]
         return self._background(_GLIMPSE_CHARS) + "\n".join(filter(None, lines))
 
-    def for_acting(self, thought: str) -> str:
-        lines = [self.question, *(line for step in self.steps for line in self._lines(step))]
+    def for_acting(self, thought: str, tool: str = "") -> str:
+        """Of the steps that were in vain, it sees only those of `tool`."""
+        steps = (step for step in self.steps if not is_in_vain(step) or step.calls[0].tool == tool)
+        lines = [self.question, *(line for step in steps for line in self._lines(step))]
         lines += [f"To check: {self.draft}"] if self.draft and not self.results else []
         lines += [f"Next: {thought}"] if thought else []
         return self._background() + "\n".join(lines)
