@@ -30,12 +30,15 @@ class Thinker:
         self._offered = {n: s for n, s in menu.tools.items() if not is_last and self._may_use(s)}
 
     def choose(self) -> Stream[Choice]:
-        if not self._own or self._transcript.has_attached:
-            return self._from_all()
-        if not self._transcript.steps:
-            return self._first_choice()
-        used = {result.tool for result in self._transcript.results if result.ok}
-        return self._from_all() if used and used.isdisjoint(self._own) else self._from_own()
+        transcript = self._transcript
+        was_refused = transcript.results and not transcript.has_findings
+        if was_refused and self._own and (yield from self._sort()) == "public":
+            # It has passed over the plugins already, and would now force one to fit.
+            self._offered = {name: spec for name, spec in self._offered.items() if spec.builtin}
+        used = {result.tool for result in transcript.results if result.ok}
+        if not self._own or transcript.has_attached or (used and used.isdisjoint(self._own)):
+            return (yield from self._from_all())
+        return (yield from self._from_own() if transcript.steps else self._first_choice())
 
     def look_again(self, missing: str) -> Stream[Choice]:
         """After it gave up. It starts afresh, since shown its failures it only repeats them."""
@@ -45,9 +48,12 @@ class Thinker:
             if outside.tool in web:
                 return outside
         tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
+        # A miss on the web is not mended in the folder, nor the other way round.
+        places = {spec.web for name, spec in self._menu.tools.items() if name in tried}
+        alike = {n: spec for n, spec in self._offered.items() if not places or spec.web in places}
         names = [
             name
-            for name, spec in (self._own or self._offered).items()
+            for name, spec in (self._own or alike).items()
             if name not in tried or len(spec.properties) > 1 or spec.role == "documents"
         ]
         why = missing or f"{' and '.join(dict.fromkeys(tried))} failed."
