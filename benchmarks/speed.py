@@ -15,7 +15,8 @@ import pexpect
 import rivals
 import scripted
 
-from react_cli.tools.toolbox import function_tool
+from react_cli.tools.functions import Function
+from react_cli.tools.schema import describe
 
 TOOLS = rivals.HERE / "race_tools" / "race.py"
 REACT = [sys.executable, "-m", "react_cli"]
@@ -56,7 +57,7 @@ def measure(command, stdin="", by_cpu=False):
 
 def contestants(environments, origin, other):
     url, functions = f"{origin}/v1", runpy.run_path(str(TOOLS))
-    specs = [function_tool(functions[name]).spec.definition for name in ("double", "nap")]
+    specs = [describe(Function(functions[name])).definition for name in ("double", "nap")]
     job = {"url": url, "key": "k", "tools": specs, "tools_file": str(TOOLS), "max_steps": 600}
     common = ["--quiet", "--max-steps", "600", "--tools-dir", str(TOOLS.parent)]
     ours = [*common, "-m", "m", "--base-url", url]

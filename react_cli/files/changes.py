@@ -13,7 +13,6 @@ from pathlib import Path
 from react_cli.errors import ConfigError, ToolError
 from react_cli.files import edits
 from react_cli.files.text import well_formed
-from react_cli.files.workspace import Rule
 from react_cli.messages import Change
 
 # What is in these runs, or steers the agent, without a further question.
@@ -43,10 +42,6 @@ def grants_powers(path: str) -> bool:
         return True
     linked = (locate(name) for name in (*POWERS, "AGENTS.md") if os.path.islink(name))
     return any(map(real.is_relative_to, linked))
-
-
-def is_secret(real: Path, rule: Rule) -> bool:
-    return rule.is_in_a_secret(real)
 
 
 def digest(path: Path) -> str:

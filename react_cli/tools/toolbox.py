@@ -29,10 +29,6 @@ from react_cli.tools.work.bench import Workbench
 _MOST_INSTRUCTION_CHARS = 4000  # from each server
 
 
-def function_tool(target: Any) -> Tool:
-    return FunctionTools([target]).tools[0]
-
-
 class Toolbox:
     def __init__(
         self,

@@ -419,3 +419,12 @@ def test_on_ollama_only_a_small_model_is_guided(model, agent, monkeypatch, size,
     model.play(*["chat", think()] * is_guided, "Hello.")
     assert agent("ollama:tiny", tools=TOOLS, protocol=protocol).run("Hi").answer == "Hello."
     assert ("tools" in model.bodies[-1]) != is_guided
+
+
+def test_earlier_turns_are_dropped_several_at_a_time(small, agent):
+    talk = agent(tools=TOOLS)
+    for n in range(8):
+        small.play(think(), "Hm.")
+        talk.run(f"Turn {'ABCDEFGH'[n]}")
+    recalled = [shown(body).count("Earlier question") for body in prompts(small)[::2]]
+    assert recalled == [0, 1, 2, 3, 4, 5, 3, 4]

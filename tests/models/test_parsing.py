@@ -11,7 +11,8 @@ from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.models.protocols.parsing.literals import whole_value
 from react_cli.models.protocols.parsing.live import LiveReply
 from react_cli.models.protocols.parsing.reader import read_reply
-from react_cli.tools.toolbox import function_tool
+from react_cli.tools.functions import Function
+from react_cli.tools.schema import describe
 
 
 def lookup(query: str): ...
@@ -20,7 +21,7 @@ def save_note(title: str, body: str, tags: list[str] | None = None): ...
 def ping(): ...
 
 
-TOOLS = ToolIndex(function_tool(f).spec for f in (lookup, add_numbers, save_note, ping))
+TOOLS = ToolIndex(describe(Function(f)) for f in (lookup, add_numbers, save_note, ping))
 CASES = [
     json.loads(line)
     for line in Path(__file__).with_name("replies.jsonl").read_text("utf-8").splitlines()

@@ -11,7 +11,9 @@ from servers import calls
 from react_cli import ToolCall, tool
 from react_cli.config.settings import Settings
 from react_cli.testing import ScriptedModel
-from react_cli.tools.toolbox import Toolbox, function_tool
+from react_cli.tools.functions import Function
+from react_cli.tools.schema import describe
+from react_cli.tools.toolbox import Toolbox
 
 FOREIGN = '''
 from langchain_core.tools import tool
@@ -48,7 +50,7 @@ def test_what_the_user_bound_is_hidden_and_fixed(agent):
         return tenant
 
     north = partial(tickets, tenant="north")
-    assert list(function_tool(north).spec.properties) == ["status"]
+    assert list(describe(Function(north)).properties) == ["status"]
     asked = ("tickets", {"status": "a", "tenant": "south"}), ("tickets", {"status": "a"})
     refused, ran = observed(agent, [north], *asked).calls
     assert not refused.ok and ran.observation == "north"
@@ -162,7 +164,7 @@ def test_a_function_that_only_uses_another_keeps_its_own_name():
     def search(query: str, **options):
         return helper(1)
 
-    spec = function_tool(search).spec
+    spec = describe(Function(search))
     assert (spec.name, list(spec.properties)) == ("search", ["query"])
 
 
@@ -171,5 +173,5 @@ def test_naming_a_tool_keeps_the_options_that_it_had():
     def book(flight: str): ...
 
     for target in (partial(book), book):
-        spec = function_tool(tool(name="reserve")(target)).spec
+        spec = describe(Function(tool(name="reserve")(target)))
         assert (spec.name, spec.confirm, spec.keys) == ("reserve", True, ("OPENAI_API_KEY",))

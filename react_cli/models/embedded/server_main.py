@@ -24,7 +24,7 @@ def main() -> None:
     params.api_keys = [options["key"]]
     params.slot_save_path = options["snapshots"] + os.sep
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"]
-    params.cache_ram_mib = 400  # holds each narrow prompt while the others are in use
+    params.cache_ram_mib = 650  # holds each narrow prompt while the others are in use
     params.n_batch = params.n_ubatch = 128  # a request can be cancelled only between batches
     params.warmup = params.fit_params = params.ui = False
     if len(xllamacpp.get_device_info()) == 1:  # only a CPU

@@ -74,9 +74,8 @@ class GuidedStep:
     def _read(self) -> Stream[Reply]:
         """An answer from passages, and as its thought the words that it rests on."""
         written = yield from self._writer.write(examples.READ, self._transcript.for_reading())
-        quoted, _, answer = written.text.rpartition("Answer:")
-        thought = quoted.strip().removeprefix("Thought:").strip()
-        return Reply(thought, answer=answer.strip(), cut_off=written.finish == "length")
+        quoted, _, answer = written.text.strip().removeprefix("Thought:").rpartition("Answer:")
+        return Reply(quoted.strip(), answer=answer.strip(), cut_off=written.finish == "length")
 
     def _answer(self, thought: str) -> Stream[Reply]:
         transcript, schema = self._transcript, self._prompt.answer_schema

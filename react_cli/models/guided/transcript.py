@@ -66,9 +66,7 @@ class Transcript:
 
     @property
     def web_refusals(self) -> list[ToolResult]:
-        return [
-            result for result in self.results if _was_declined(result) and self._spec(result).web
-        ]
+        return [call for call in self.results if _was_declined(call) and self._spec(call).web]
 
     @property
     def has_findings(self) -> bool:
@@ -178,10 +176,11 @@ class Transcript:
             elif isinstance(message, Answer):
                 turns[-1].append(f"Earlier answer: {message.text[:_EARLIER_CHARS]}")
             else:
-                turns[-1] += [
-                    self._line(call)[:_EARLIER_CHARS] for call in message.calls if call.ok
-                ]
-        earlier = "\n".join(line for turn in turns[-_EARLIER_TURNS:] for line in turn)
+                lookups = (c for c in message.calls if c.ok and self._spec(c).role != "sums")
+                turns[-1] += [self._line(call)[:_EARLIER_CHARS] for call in lookups]
+        # They are dropped several at a time, since the server must then read the rest again.
+        dropped = max(0, len(turns) // _EARLIER_TURNS - 1) * _EARLIER_TURNS
+        earlier = "\n".join(line for turn in turns[dropped:] for line in turn)
         attached = self._prompt.question.attached
         if most_attached and len(attached) > most_attached:
             attached = f"{attached[:most_attached]}… (You will see the rest when you answer.)"
@@ -199,7 +198,7 @@ class Transcript:
         """`only_ok` leaves out a built-in's failed lookup, but never a failed action."""
         if self._gave_passages(step):
             later = self.steps[self.steps.index(step) + 1 :]
-            if gist := later[0].thought.split(I_NEED)[0].strip() if later else self.gist:
+            if gist := later[0].thought.rsplit(I_NEED, 1)[0].strip() if later else self.gist:
                 return [f"{' and '.join(map(str, step.calls))} gave: {gist}"]
         return [
             self._line(call)

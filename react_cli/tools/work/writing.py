@@ -115,7 +115,7 @@ class Writer:
         text = well_formed(args["new" if "old" in args else "content"])
         if text.count(HIDDEN) > file.text.count(HIDDEN):
             raise ToolError(f"{HIDDEN} would take the place of a real key. Edit around that line.")
-        is_secret = changes.is_secret(path, rule) or _holds_private_key(file.text)
+        is_secret = rule.is_in_a_secret(path) or _holds_private_key(file.text)
         try:
             after = file.edited(args["old"], text) if "old" in args else file.rewritten(text)
         except Mismatch:
