@@ -7,6 +7,7 @@ import json
 import random
 import re
 import string
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,7 +21,8 @@ from react_cli.tools.schema import legal_name
 TASKS = rivals.HERE / "tasks"
 BLIND_EVERYDAY = {"backups", "conference", "fleet", "newsletter", "shelter"}
 BLIND_CHAINS = {"bank", "cinema", "clinic", "farm", "garage", "kitchen", "museum", "school"}
-SPENT_CHAINS, SPENT_ROWS = 40, 6  # the first of a blind part, which were looked at and tuned on
+# How many at the start of a blind part were looked at and tuned on, and so are skipped.
+SPENT = defaultdict(lambda: 6, chains=40, gsm8k=31)
 _ADMISSION = re.compile(
     r"(?i)(could|can|did|do|does)( ?not|n?['’]t) (find|know|have|hold|contain|include|see|exist)"
     r"|unable to|not (found|available|provided|mentioned|listed|specified)"
@@ -109,7 +111,7 @@ def chains(blind):
     for listed in sorted(TASKS.glob("*/tasks.jsonl")):
         if (listed.parent.name in BLIND_CHAINS) == blind:
             tasks += _own_tasks(listed, {"tools.d/tools.py": listed.with_name("tools.py")})
-    return _shuffled(tasks)[SPENT_CHAINS * blind :]
+    return _shuffled(tasks)[SPENT["chains"] * blind :]
 
 
 def _plain(text):
@@ -230,4 +232,4 @@ def load(name, data, blind):
         return (everyday if name == "everyday" else chains)(blind)
     public = {each.__name__: each for each in (xquad, hotpotqa, wikitablequestions, gsm8k)}
     read = public.get(name) or partial(bfcl, name.removeprefix("bfcl-"))
-    return read(data, blind)[SPENT_ROWS * blind :]
+    return read(data, blind)[SPENT[name] * blind :]

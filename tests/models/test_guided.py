@@ -68,6 +68,8 @@ def small(model):
             return "writes" if "transfer" in shown(body) else "reads"
         if body["messages"][0]["content"].startswith(examples.DRAW.instruction):
             return "yes" if "gráfico" in shown(body) else "no"
+        if body["messages"][0]["content"].startswith(examples.PUZZLE.instruction):
+            return "more" if "save" in shown(body) else "puzzle"
         return None
 
     model.sort, model.rule = "private", label
@@ -334,10 +336,22 @@ def test_only_a_public_question_goes_on_from_the_documents_to_the_web(
 
 def test_a_word_problem_is_worked_out_before_its_sums_are_checked(small, agent):
     working = "Chairs: 37 * 149 = 5500.\nSo 5500."
-    small.play(think("calculator"), working, '[{"expression": "37 * 149"}]', think(), "5513.")
+    small.play(think("calculator"), working, '[{"expression": "37 * 149"}]', "5513.")
     story = "The office is moving, and needs new furniture. " * 2 + "What do 37 chairs at 149 cost?"
-    result = agent(tools=["calculator"]).run(story)
+    result = agent(tools=None).run(story)
     assert (result.steps[0].thought, result.answer, result.unsourced) == (working, "5513.", [])
+    assert choices(prompts(small)[0]) == ["calculator", "none"]
+    assert prompts(small)[-1]["messages"][-2]["content"] == working
+
+
+def test_a_long_sum_with_more_to_it_may_go_on_to_another_tool(small, agent):
+    small.play(think("calculator"), "It is 37 * 149.", '[{"expression": "37 * 149"}]')
+    small.play(*use("write_file", {"path": "cost.txt", "content": "5513"}), think(), "Saved 5513.")
+    story = (
+        "The office is moving, and needs furniture. " * 2 + "Cost 37 chairs at 149, and save it."
+    )
+    agent(tools=None, yes=True).run(story)
+    assert Path("cost.txt").read_text().strip() == "5513"
 
 
 def test_a_figure_from_memory_stands_but_is_marked(small, agent):

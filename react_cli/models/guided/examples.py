@@ -16,6 +16,7 @@ OTHER_LINE = (
 NOTHING_MORE, I_NEED, NOT_FOUND = "nothing more", "I need ", "I could not find"
 
 # What it is told when it is asked again.
+CONCLUDE = "Trust that over your own arithmetic. Now give the final answer, in one sentence."
 COPY = "Use only figures from the results, digit for digit, with no commas added."
 DOCUMENTS_FIRST = "(The user's documents may cover this. Search them, unless everybody knows it.)"
 LOOK_AGAIN = "({} First find out more with another tool: {}.)"
@@ -46,4 +47,4 @@ def _lesson(name: str) -> Lesson:
 
 SORT, THINK, THINK_OWN, EFFECT = map(_lesson, ("sort", "think", "think_own", "effect"))
 ACT, DRAW, TABLE, SQL = map(_lesson, ("act", "draw", "table", "sql"))
-READ, ANSWER = map(_lesson, ("read", "answer"))
+PUZZLE, READ, ANSWER = map(_lesson, ("puzzle", "read", "answer"))

@@ -18,7 +18,6 @@ from react_cli.models.guided.think import Choice, Thinker
 from react_cli.models.guided.transcript import Transcript
 from react_cli.models.guided.writer import Writer
 
-_WORD_PROBLEM_CHARS = 100
 _SECOND_LOOKS = 3  # steps after which giving up is no longer questioned
 
 
@@ -30,6 +29,23 @@ class GuidedStep:
         self._plain = Lesson(f"{examples.REPLY}\n\n{prompt.system}")
 
     def reply(self) -> Stream[Reply]:
+        reply = yield from (self._solve() if (yield from self._is_a_puzzle()) else self._find_out())
+        return replace(reply, text=reply.answer or "", spent=tuple(self._writer.spent))
+
+    def _is_a_puzzle(self) -> Stream[bool]:
+        transcript = self._transcript
+        if not transcript.may_be_a_puzzle or (self._menu.own and not transcript.steps):
+            return False  # the user's own tools get their chance first
+        return (yield from self._writer.pick(examples.PUZZLE, transcript.question)) == "puzzle"
+
+    def _solve(self) -> Stream[Reply]:
+        """Offered other tools, a small model would go looking for the people in the story."""
+        if self._transcript.results:
+            return (yield from self._write(self._plain, self._transcript.for_concluding()))
+        reply = yield from self._act((yield from self._thinker.whether_to_calculate()), tries=1)
+        return reply if reply.calls else (yield from self._answer(""))
+
+    def _find_out(self) -> Stream[Reply]:
         transcript, answer = self._transcript, None
         if transcript.has_passages and not transcript.draft:
             answer = yield from self._read()  # first, so that the passages are read only once
@@ -47,7 +63,7 @@ class GuidedStep:
             reply = answer or (yield from self._answer(""))
         elif answer:
             yield Restart()
-        return replace(reply, text=reply.answer or "", spent=tuple(self._writer.spent))
+        return reply
 
     @cached_property
     def _thinker(self) -> Thinker:
@@ -59,8 +75,7 @@ class GuidedStep:
         transcript, thought = self._transcript, choice.thought
         if not (spec := self._menu.tools.get(choice.tool)):
             return Reply(thought)
-        is_a_word_problem = not transcript.steps and len(transcript.question) > _WORD_PROBLEM_CHARS
-        if spec.role == "sums" and is_a_word_problem:
+        if spec.role == "sums" and transcript.may_be_a_puzzle and not transcript.steps:
             # A small model reasons well only in words. The calculator then redoes its sums.
             talk = transcript.for_replying()
             thought = (yield from self._writer.write(self._plain, talk, None, "thought")).text
@@ -78,18 +93,21 @@ class GuidedStep:
         return Reply(quoted.strip(), answer=answer.strip(), cut_off=written.finish == "length")
 
     def _answer(self, thought: str) -> Stream[Reply]:
-        transcript, schema = self._transcript, self._prompt.answer_schema
+        transcript = self._transcript
         if transcript.has_passages:
             return (yield from self._read())
         if transcript.has_findings:
-            lesson, turns = examples.ANSWER, transcript.for_answering(thought)
-        elif transcript.draft and schema is None:
+            return (
+                yield from self._write(examples.ANSWER, transcript.for_answering(thought), thought)
+            )
+        if transcript.draft and self._prompt.answer_schema is None:
             # No tool was wanted to check its figures. It stands, and they are marked as unsourced.
             yield Delta("answer", transcript.draft)
             return Reply(thought, answer=transcript.draft)
-        else:
-            lesson, turns = self._plain, transcript.for_replying()
-        written = yield from self._writer.write(lesson, turns, schema)
+        return (yield from self._write(self._plain, transcript.for_replying(), thought))
+
+    def _write(self, lesson: Lesson, turns: list[str], thought: str = "") -> Stream[Reply]:
+        written = yield from self._writer.write(lesson, turns, self._prompt.answer_schema)
         return Reply(thought, answer=written.text.strip(), cut_off=written.finish == "length")
 
 

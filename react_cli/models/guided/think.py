@@ -40,6 +40,9 @@ class Thinker:
             return (yield from self._from_all())
         return (yield from self._from_own() if transcript.steps else self._first_choice())
 
+    def whether_to_calculate(self) -> Stream[Choice]:
+        return self._ask(self._sums, is_own=False)
+
     def look_again(self, missing: str) -> Stream[Choice]:
         """After it gave up. It starts afresh, since shown its failures it only repeats them."""
         web = [n for n, spec in self._offered.items() if spec.web and spec.role == "catch-all"]
@@ -48,9 +51,8 @@ class Thinker:
             if outside.tool in web:
                 return outside
         tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
-        # A miss on the web is not mended in the folder, nor the other way round.
-        places = {spec.web for name, spec in self._menu.tools.items() if name in tried}
-        alike = {n: spec for n, spec in self._offered.items() if not places or spec.web in places}
+        places = {_place(spec) for name, spec in self._menu.tools.items() if name in tried}
+        alike = {n: s for n, s in self._offered.items() if not places or _place(s) in places}
         names = [
             name
             for name, spec in (self._own or alike).items()
@@ -66,6 +68,10 @@ class Thinker:
     @property
     def _own(self) -> dict[str, ToolSpec]:
         return {name: spec for name, spec in self._offered.items() if name in self._menu.own}
+
+    @property
+    def _sums(self) -> list[str]:
+        return [name for name, spec in self._offered.items() if spec.role == "sums"]
 
     def _may_use(self, spec: ToolSpec) -> bool:
         transcript = self._transcript
@@ -109,11 +115,11 @@ class Thinker:
         return self._ask(list(self._offered), is_own=False)
 
     def _from_own(self) -> Stream[Choice]:
-        sums = [name for name, spec in self._offered.items() if spec.role == "sums"]
-        other = [OTHER] * any(name not in (*self._own, *sums) for name in self._offered)
+        names = [*self._own, *self._sums]
+        other = [OTHER] * any(name not in names for name in self._offered)
         if self._transcript.came_up_empty:  # it would turn to the web rather than mend its call
             other = []
-        choice = yield from self._ask([*self._own, *sums, *other], is_own=True)
+        choice = yield from self._ask([*names, *other], is_own=True)
         return (yield from self._from_all()) if choice.tool == OTHER else choice
 
     def _pressed(self, names: list[str], remark: str = "") -> Stream[Choice]:
@@ -137,3 +143,8 @@ class Thinker:
         if chosen.get("tool") not in names or chosen["need"] == NOTHING_MORE:
             return Choice(found)
         return Choice(f"{found} {I_NEED}{chosen['need'].rstrip('.')}.".strip(), chosen["tool"])
+
+
+def _place(spec: ToolSpec) -> str:
+    """A miss in one of these is not mended in another."""
+    return "web" if spec.web else "sums" if spec.role == "sums" else "folder"

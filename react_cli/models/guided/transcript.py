@@ -21,7 +21,7 @@ from react_cli.messages import (
     to_json,
     with_notes,
 )
-from react_cli.models.guided.examples import COPY, I_NEED
+from react_cli.models.guided.examples import CONCLUDE, COPY, I_NEED
 from react_cli.models.guided.menu import Menu
 
 _EARLIER_TURNS = 3
@@ -29,6 +29,7 @@ _EARLIER_CHARS = 300
 _GLIMPSE_CHARS = 1000  # of attached text, which is enough to choose a tool by
 _PASSAGES_CHARS = 1200
 _NOTHING = re.compile(r"|\[\]|\{\}|.*\n(?:\(no rows\)|NULL|0)")  # the last is a query's
+_PUZZLE_CHARS = 100  # a shorter sum goes straight to the calculator
 _LABELLED_ROWS = 5
 
 
@@ -54,6 +55,13 @@ class Transcript:
         return any(self._gave_passages(step) for step in self._acted[-1:])
 
     @property
+    def may_be_a_puzzle(self) -> bool:
+        """Whether it is a long question with numbers, for which nothing has been looked up."""
+        only_sums = all(self._spec(call).role == "sums" for call in self.results)
+        is_long = len(self.question) > _PUZZLE_CHARS and not self.has_attached
+        return only_sums and is_long and bool(_numbers(self.question))
+
+    @property
     def has_a_quote(self) -> bool:
         """Whether the model has just found words in the passages that bear on the question."""
         return '"' in self.gist
@@ -70,9 +78,10 @@ class Transcript:
 
     @property
     def has_findings(self) -> bool:
-        """Whether there is more to answer from than a general search that was not allowed."""
-        refused = self.web_refusals
-        return any(r not in refused or self._spec(r).role != "catch-all" for r in self.results)
+        """Whether there is more to answer from than a refused general search, or a failed sum."""
+        idle = [call for call in self.web_refusals if self._spec(call).role == "catch-all"]
+        idle += [call for call in self.results if self._spec(call).role == "sums" and not call.ok]
+        return any(call not in idle for call in self.results)
 
     def for_thinking(self, remark: str) -> str:
         """With a remark it starts afresh, and sees only what has worked."""
@@ -99,11 +108,22 @@ class Transcript:
         """Errors from before the last success are left out: they read as a reason to give up."""
         last = max((at for at, s in enumerate(self.steps) if any(c.ok for c in s.calls)), default=0)
         lines = [line for at, s in enumerate(self.steps) for line in self._lines(s, at < last)]
-        found = "\n".join([*lines, f"So: {thought}"] if thought else lines)
-        first = self.steps[0]
-        if "\n" in (working := first.rejected or first.thought):  # of a word problem
-            found = f"{working}\n\n{found}"
-        return self._asked(found)
+        working = [f"{self._working}\n"] * ("\n" in self._working)  # of a long sum
+        return self._asked("\n".join([*working, *lines, *[f"So: {thought}"] * bool(thought)]))
+
+    def for_concluding(self) -> list[str]:
+        """Its own working of a puzzle, and what the calculator made of it."""
+        checked = [self._line(call) for call in self.results if call.ok]
+        turns = [
+            self._background() + self._prompt.question.text,
+            self._working,
+            "\n".join([*checked, CONCLUDE]),
+        ]
+        return [*turns, self.draft, self.steps[-1].note] if self.draft else turns
+
+    @property
+    def _working(self) -> str:
+        return self.steps[0].rejected or self.steps[0].thought
 
     def _asked(self, found: str) -> list[str]:
         asked = f"{self._background()}{found}\n\nQuestion: {self._prompt.question.text}"
