@@ -326,7 +326,7 @@ def test_a_query_draws_if_the_model_says_that_it_was_asked_to(small, agent):
 def test_only_a_public_question_goes_on_from_the_documents_to_the_web(
     small, agent, wikipedia, sort
 ):
-    Path("notes.md").write_text("Buy milk.")
+    Path("notes.md").write_text("Buy Lima beans.")
     small.sort = sort
     small.play(*use("search_documents", {"query": "Lima"}), "Answer: I could not find Lima.")
     small.play(*use("search_wikipedia", {"query": "Lima"}), think(), "A city.")
@@ -442,3 +442,18 @@ def test_earlier_turns_are_dropped_several_at_a_time(small, agent):
         talk.run(f"Turn {'ABCDEFGH'[n]}")
     recalled = [shown(body).count("Earlier question") for body in prompts(small)[::2]]
     assert recalled == [0, 1, 2, 3, 4, 5, 3, 4]
+
+
+def test_a_search_that_found_nothing_is_not_read_as_passages(small, agent):
+    Path("notes.md").write_text("Buy milk.")
+    small.play(
+        *use("search_documents", {"query": "refund"}), think(), think(), "I could not find it."
+    )
+    assert agent(tools=None).run("When is a refund due?").answer == "I could not find it."
+    assert not any(examples.READ.instruction in str(body) for body in small.bodies)
+
+
+def test_prose_on_the_line_after_a_query_is_no_part_of_it(small, agent):
+    Path("a.csv").write_text("n\n5\n")
+    small.play(think("query_data"), *sql("a.csv", "SELECT n\nFROM a\nThis gives n."), think(), "5")
+    assert agent(tools=None).run("What is n?").calls[0].args["sql"] == "SELECT n\nFROM a"

@@ -20,7 +20,8 @@ from react_cli.models.protocols.parsing.calls import ToolIndex
 from react_cli.tools.arguments import signature
 
 _MOST_CALLS, _MOST_SEARCHES = 8, 2
-_QUERY = re.compile(r"(?ms)^(?:(?i:SELECT)|WITH|FROM)\b.*?(?=```|\n\n|\Z)")  # among any prose
+# Among any prose, which starts after a blank line or with a line that ends as a sentence does.
+_QUERY = re.compile(r"(?ms)^(?:(?i:SELECT)|WITH|FROM)\b.*?(?=```|\n\n|\n[^\n]*[.:]$|\Z)")
 
 
 def write_calls(

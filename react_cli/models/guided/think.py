@@ -45,12 +45,14 @@ class Thinker:
 
     def look_again(self, missing: str) -> Stream[Choice]:
         """After it gave up. It starts afresh, since shown its failures it only repeats them."""
+        tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
+        why = missing or f"{' and '.join(dict.fromkeys(tried))} failed."
         web = [n for n, spec in self._offered.items() if spec.web and spec.role == "catch-all"]
-        if web and self._transcript.gist and (yield from self._sort()) == "public":
-            outside = yield from self._ask(web, False, examples.LOOK_AGAIN.format(missing, web[0]))
+        has_searched = any(s.role == "documents" for n, s in self._menu.tools.items() if n in tried)
+        if web and has_searched and (yield from self._sort()) == "public":
+            outside = yield from self._ask(web, False, examples.LOOK_AGAIN.format(why, web[0]))
             if outside.tool in web:
                 return outside
-        tried = [call.tool for step in self._transcript.steps[-1:] for call in step.calls]
         places = {_place(spec) for name, spec in self._menu.tools.items() if name in tried}
         alike = {n: s for n, s in self._offered.items() if not places or _place(s) in places}
         names = [
@@ -58,7 +60,6 @@ class Thinker:
             for name, spec in (self._own or alike).items()
             if name not in tried or len(spec.properties) > 1 or spec.role == "documents"
         ]
-        why = missing or f"{' and '.join(dict.fromkeys(tried))} failed."
         return (yield from self._pressed(names, examples.LOOK_AGAIN.format(why, ", ".join(names))))
 
     def instead_of(self, spec: ToolSpec) -> Stream[Choice]:

@@ -28,7 +28,8 @@ _EARLIER_TURNS = 3
 _EARLIER_CHARS = 300
 _GLIMPSE_CHARS = 1000  # of attached text, which is enough to choose a tool by
 _PASSAGES_CHARS = 1200
-_NOTHING = re.compile(r"|\[\]|\{\}|.*\n(?:\(no rows\)|NULL|0)")  # the last is a query's
+# An empty list or record, or what a search or a query gives when nothing matches.
+_NOTHING = re.compile(r"|\[\]|\{\}|No results\..*|.*\n(?:\(no rows\)|NULL|0)")
 _PUZZLE_CHARS = 100  # a shorter sum goes straight to the calculator
 _LABELLED_ROWS = 5
 
@@ -211,8 +212,9 @@ class Transcript:
         return self._menu.tools.get(call.tool) or ToolSpec(call.tool, "", {})
 
     def _gave_passages(self, step: Step) -> bool:
-        searches = (call for call in step.calls if self._spec(call).role == "documents")
-        return self._prompt.answer_schema is None and any(call.ok for call in searches)
+        """Given none to read, a small model would answer from those of its examples."""
+        is_a_search = any(self._spec(call).role == "documents" for call in step.calls)
+        return is_a_search and not is_in_vain(step) and self._prompt.answer_schema is None
 
     def _lines(self, step: Step, only_ok: bool = False) -> list[str]:
         """`only_ok` leaves out a built-in's failed lookup, but never a failed action."""
