@@ -19,6 +19,7 @@ from react_cli.messages import ToolSpec
 from react_cli.tools.schema import legal_name
 
 TASKS = rivals.HERE / "tasks"
+# The misses in these five have been read, so a later score that is to count needs new folders.
 BLIND_EVERYDAY = {"backups", "conference", "fleet", "newsletter", "shelter"}
 BLIND_CHAINS = {"bank", "cinema", "clinic", "farm", "garage", "kitchen", "museum", "school"}
 # How many at the start of a blind part were looked at and tuned on, and so are skipped.

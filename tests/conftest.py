@@ -98,14 +98,14 @@ def plugin(home):
     return write
 
 
-def react(*args, stdin=b"", code=0):
+def react(*args, stdin=b"", code=0, seconds=240):
     """Run the real command, with no terminal."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(
         [*COMMAND, *map(str, args)],
         input=data,
         capture_output=True,
-        timeout=240,
+        timeout=seconds,
         start_new_session=True,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()

@@ -132,7 +132,8 @@ def test_models_that_cannot_be_had(hub):
 @pytest.mark.model
 def test_the_readmes_question(monkeypatch):
     monkeypatch.chdir(ROOT)
-    result = ask("-m", "local", "What is 234 multiplied by 17, then divided by 3?")
+    question = "What is 234 multiplied by 17, then divided by 3?"
+    result = ask("-m", "local", question, seconds=1800)  # it may have to fetch the model
     assert "1326" in result["answer"].replace(",", "")
     assert result["steps"][0]["calls"][0]["tool"] == "calculator"
 

@@ -255,6 +255,16 @@ def test_a_figure_with_no_source_is_sent_back_once(small, agent):
     assert "12,345" in shown(prompts(small)[4]) and result.unsourced == ["12,345"]
 
 
+@pytest.mark.parametrize(("found", "is_shown"), [("It has 9,000.", True), ("It has 9,170.", False)])
+def test_a_thought_reaches_the_answer_only_if_its_figures_have_a_source(
+    small, agent, found, is_shown
+):
+    done = json.dumps({"found": found, "need": "nothing more", "tool": "none"})
+    small.play(*use("population", {"city": "Lima"}), done, "9000.")
+    agent(tools=TOOLS).run("How big is Lima?")
+    assert (found in shown(prompts(small)[-1])) == is_shown
+
+
 def test_a_follow_up_sees_the_turn_before(small, agent):
     small.play(*use("population", {"city": "Lima"}), think(), "9000.")
     small.play(*use("population", {"city": "Cusco"}), think(), "600.")

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, zip_longest
 
 from react_cli.engine.answer import instruction
+from react_cli.engine.receipts import find_receipts
 from react_cli.files.numbers import find_numbers, find_spelled_numbers
 from react_cli.files.words import stems
 from react_cli.messages import (
@@ -110,7 +111,10 @@ class Transcript:
         last = max((at for at, s in enumerate(self.steps) if any(c.ok for c in s.calls)), default=0)
         lines = [line for at, s in enumerate(self.steps) for line in self._lines(s, at < last)]
         working = [f"{self._working}\n"] * ("\n" in self._working)  # of a long sum
-        return self._asked("\n".join([*working, *lines, *[f"So: {thought}"] * bool(thought)]))
+        # It would copy a wrong figure from its own thought, rather than a result's right one.
+        receipts = find_receipts(thought, self._prompt.messages, self._prompt.system)
+        is_sound = bool(thought) and all(receipt.source for receipt in receipts)
+        return self._asked("\n".join([*working, *lines, *[f"So: {thought}"] * is_sound]))
 
     def for_concluding(self) -> list[str]:
         """Its own working of a puzzle, and what the calculator made of it."""
