@@ -92,7 +92,7 @@ def test_each_prompt_sees_only_what_it_needs(small, agent):
     small.play(think(), "It has 9000 people, as of the latest count.")
     seen = list(agent(tools=TOOLS).stream("How big is Peru's capital?"))
     first, _, second, act, _, answer = prompts(small)
-    assert choices(first) == ["capital", "population", "transfer", "none"]
+    assert choices(first) == ["capital", "population", "transfer", "other", "none"]
     assert "The capital of a country." in shown(first) and "Spell it" not in shown(first)
     assert second["messages"][:-1] == first["messages"][:-1] and "gave: Lima" in shown(second)
     assert "gave: Lima" in shown(act) and "transfer" not in shown(act)
@@ -377,8 +377,25 @@ def test_a_figure_from_memory_stands_but_is_marked(small, agent):
 def test_a_tool_is_no_choice_until_there_is_something_to_give_it(small, agent, question, offered):
     small.sort = "chat"
     small.play(think(), "Hm.")
-    agent(tools=["fetch_url", "calculator", capital]).run(question)
-    assert choices(prompts(small)[0]) == [*offered, "capital", "none"]
+    agent(tools=["fetch_url", "calculator", "word_count"]).run(question)
+    assert choices(prompts(small)[0]) == [*offered, "word_count", "none"]
+
+
+@pytest.mark.parametrize(("second", "ran"), [("transfer", []), ("capital", ["capital"])])
+def test_the_wish_for_a_withheld_tool_is_never_bent_into_a_change(small, agent, second, ran):
+    small.play(think("calculator"), think(second))
+    small.play(*([json.dumps([{"country": "Peru"}]), think()] if ran else []), "Hm.")
+    result = agent(tools=["calculator", *TOOLS]).run("What about Peru?")
+    first, again = map(choices, prompts(small)[:2])
+    assert "calculator" in first and "calculator" not in again
+    assert [call.tool for call in result.calls] == ran
+
+
+def test_reminded_of_the_users_own_tools_it_may_keep_to_the_calculator(small, agent):
+    small.sort = "chat"
+    small.play(think("calculator"), *use("calculator", {"expression": "6 * 7"}), think(), "42.")
+    assert agent(tools=["calculator", *TOOLS]).run("What is 6 times 7?").calls[0].ok
+    assert "calculator" in choices(prompts(small)[1])
 
 
 @pytest.mark.parametrize("sort", ["chat", "public"])
@@ -413,9 +430,9 @@ def test_the_web_asks_once_where_a_question_may_be_private(small, agent, wikiped
 
 def test_a_refusal_sends_nothing_and_takes_the_web_off_the_menu(small, agent, wikipedia):
     small.play(think("other"), *use("search_wikipedia", {"query": "my salary"}))
-    small.play(think(), think(), "No idea.")
+    small.play(think("other"), think(), think(), "No idea.")
     agent(tools=["search_wikipedia", "get_weather", capital]).run("What is my salary?")
-    assert wikipedia.requests == [] and choices(prompts(small)[3]) == ["capital", "none"]
+    assert wikipedia.requests == [] and choices(prompts(small)[4]) == ["capital", "none"]
 
 
 def test_leave_for_one_web_tool_is_none_for_another(small, agent, wikipedia, monkeypatch):

@@ -16,7 +16,7 @@ from react_cli.files.words import keywords
 from react_cli.files.workspace import walk
 from react_cli.history import memory
 from react_cli.messages import Json, ToolSpec, split_notes
-from react_cli.models.guided.examples import OTHER_LINE
+from react_cli.models.guided.examples import OTHER, OTHER_LINE
 from react_cli.tools.arguments import signature
 
 _FILES_NAMED = 8
@@ -54,11 +54,13 @@ class Menu:
         """The tools that reach the user's own affairs."""
         return [name for name, spec in self.tools.items() if self.reads(spec) or not spec.builtin]
 
+    def listed(self, only_own: bool) -> list[str]:
+        sums = [name for name, spec in self.tools.items() if spec.role == "sums"]
+        return [*self.own, *sums, OTHER] if only_own else list(self.tools)
+
     def text(self, only_own: bool) -> str:
-        lines = [self.line(spec) for spec in self.tools.values()]
-        if only_own:
-            sums = [name for name, spec in self.tools.items() if spec.role == "sums"]
-            lines = [*(self.line(self.tools[name]) for name in (*self.own, *sums)), OTHER_LINE]
+        specs = map(self.tools.get, self.listed(only_own))
+        lines = (self.line(spec) if spec else OTHER_LINE for spec in specs)
         return "\n- ".join(["Tools:", *lines]) + "\n\n"
 
     def reads(self, spec: ToolSpec) -> str:

@@ -102,7 +102,7 @@ class Thinker:
         # In the long menu, it tends to overlook the user's own.
         role = self._offered[choice.tool].role if choice.tool in self._offered else None
         if role in ("sums", "catch-all") and any(not spec.builtin for spec in own.values()):
-            second = yield from self._pressed([*own, OTHER])
+            second = yield from self._pressed([*own, *self._sums, OTHER])
             if second.tool in own:
                 return second
         searches = [name for name, spec in own.items() if spec.role == "documents"]
@@ -113,15 +113,27 @@ class Thinker:
         return choice
 
     def _from_all(self) -> Stream[Choice]:
-        return self._ask(list(self._offered), is_own=False)
+        return self._unpressed(list(self._offered), is_own=False)
 
     def _from_own(self) -> Stream[Choice]:
         names = [*self._own, *self._sums]
         other = [OTHER] * any(name not in names for name in self._offered)
         if self._transcript.came_up_empty:  # it would turn to the web rather than mend its call
             other = []
-        choice = yield from self._ask([*names, *other], is_own=True)
+        choice = yield from self._unpressed([*names, *other], is_own=True)
         return (yield from self._from_all()) if choice.tool == OTHER else choice
+
+    def _unpressed(self, names: list[str], is_own: bool) -> Stream[Choice]:
+        """A grammar bends the name of a withheld tool into another's, which may change things."""
+        withheld = [name for name in self._menu.listed(is_own) if name not in names]
+        has_plugins = any(not spec.builtin for spec in self._offered.values())
+        choice = yield from self._ask([*names, *withheld * has_plugins], is_own)
+        if choice.tool not in withheld:
+            return choice
+        choice = yield from self._ask(names, is_own)
+        spec = self._offered.get(choice.tool)
+        is_safe = not spec or spec.confirm or (yield from only_reads(self._writer, spec))
+        return choice if is_safe else Choice()
 
     def _pressed(self, names: list[str], remark: str = "") -> Stream[Choice]:
         """A choice that it did not make unasked, and which may therefore change nothing."""
