@@ -100,11 +100,11 @@ class _Evidence:
         lesser = []
         for source in earlier:
             if hit := self._first(claim, source, source.index):
-                if hit.found.is_exact and not self._assumed(source):
+                if not any(_distance(claim, hit.found)) and not self._assumed(source):
                     return hit
                 lesser.append(hit)
         if lesser:
-            return min(lesser, key=lambda hit: not hit.found.is_exact)
+            return min(lesser, key=lambda hit: _distance(claim, hit.found))
         for source in (source for source in earlier if source.is_long):
             for spelling in spellings(claim):
                 if hit := self._first(claim, source, Index(self._lines_with(source, spelling))):
@@ -186,6 +186,11 @@ def _plausibility(source: Source) -> tuple[bool, bool, int]:
     """
     is_calculated = source.call is not None and calculates(source.call)
     return not source.label.startswith(_QUESTION), not is_calculated, _effort(source.text)
+
+
+def _distance(claim: Figure, found: Found) -> tuple[bool, bool]:
+    """Whether the source's figure had to be rounded, and whether it is in another unit."""
+    return not found.is_exact, bool(claim.unit) and found.figure.unit not in (None, claim.unit)
 
 
 def _effort(text: str) -> int:

@@ -234,3 +234,10 @@ _WORDS = ["a", "dozen", "_forty_", "Two", "lakh", "March", "third", "pm", "٣", 
 def test_an_answer_that_is_passed_over_claims_nothing(words, gap):
     answer = gap.join(words)
     assert has_a_number(answer) or not find_receipts(answer, [Question("q")])
+
+
+@pytest.mark.parametrize("distance", ["42.1648128 km", "42.16 km"])
+def test_a_figure_comes_from_the_tool_that_converted_it_not_from_the_question(distance):
+    messages = [Question("How many km is 26.2 miles?"), step("42.1648128 km")]
+    receipts = find_receipts(f"26.2 miles is {distance}.", messages)
+    assert [receipt.source for receipt in receipts] == ["your question", "step 1"]
